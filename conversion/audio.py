@@ -1,0 +1,138 @@
+"""Reading, checking, resampling and writing audio files."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from conversion.errors import ConversionError
+from conversion.files import atomic_write
+from conversion.parallel import Progress, parallel_map
+
+MIN_SECONDS = 0.05
+MAX_SECONDS = 1800
+MIN_RATE = 4000
+MAX_RATE = 192_000
+PCM_SCALE = 32768
+FULL_SCALE = (PCM_SCALE - 1) / PCM_SCALE
+
+# libsndfile reads a cut WAV or AIFF file as a shorter one, and says so only in its log.
+_CUT_CHUNK = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
+# A program that writes to a pipe cannot know the length, and declares a huge one.
+_UNKNOWN_LENGTH = 0x7FFF0000
+
+
+class Audio(NamedTuple):
+    """Mono `samples` of shape (n,), with full scale at 1, and their `rate` in Hz."""
+
+    samples: NDArray[np.float64]
+    rate: int
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+
+class AudioInfo(NamedTuple):
+    """A usable file's rate and length, and the SHA-256 of its bytes."""
+
+    rate: int
+    seconds: float
+    digest: str
+
+
+def read_audio(path: Path) -> Audio:
+    """The file as mono audio, or a `ConversionError` that says why it cannot be used."""
+    try:
+        with Path(path).open("rb") as stream, _open_sound(stream) as file:
+            if fault := _header_fault(file):
+                raise ConversionError(f"{path}: {fault}")
+            channels = file.read(always_2d=True)
+            audio = Audio(channels.mean(axis=1), file.samplerate)
+    except OSError as error:
+        raise ConversionError(f"{path}: {error.strerror}") from error
+    except soundfile.LibsndfileError as error:
+        raise ConversionError(
+            f"{path}: is empty, damaged, or not WAV, FLAC, MP3, Ogg, AIFF or NIST audio; "
+            "save it again as WAV or FLAC"
+        ) from error
+    if fault := _signal_fault(audio):
+        raise ConversionError(f"{path}: {fault}")
+    return audio
+
+
+def _open_sound(stream: BinaryIO) -> soundfile.SoundFile:
+    # By descriptor, the format comes from the content and decoding runs without the GIL.
+    return soundfile.SoundFile(stream.fileno(), closefd=False)
+
+
+def _header_fault(file: soundfile.SoundFile) -> str | None:
+    cut = _CUT_CHUNK.search(file.extra_info)
+    if cut and int(cut[2]) + 1 < int(cut[1]) < _UNKNOWN_LENGTH:
+        return f"is cut short, at {cut[2]} of {cut[1]} bytes of audio; copy it again"
+    if not MIN_RATE <= file.samplerate <= MAX_RATE:
+        return f"has a rate of {file.samplerate} Hz; resample it to {MIN_RATE}–{MAX_RATE} Hz"
+    if file.frames > MAX_SECONDS * file.samplerate:
+        return f"is longer than {MAX_SECONDS // 60} minutes, or cut short; split or copy it again"
+    return None
+
+
+def _signal_fault(audio: Audio) -> str | None:
+    if audio.seconds < MIN_SECONDS:
+        return f"has only {len(audio.samples)} samples; at least {MIN_SECONDS} s is needed"
+    if not np.isfinite(audio.samples).all():
+        return "has samples that are NaN or infinite; make it again"
+    if np.ptp(audio.samples) == 0:
+        return "is silent; replace or remove it"
+    return None
+
+
+def inspect_audio(
+    paths: Iterable[Path], *, progress: Progress | None = None
+) -> dict[Path, AudioInfo]:
+    """Check every file, and raise one error that lists all those that cannot be used."""
+    unique = list(dict.fromkeys(paths))
+    found = parallel_map(_inspect, unique, label="Checking audio", progress=progress)
+    if faults := [str(result) for result in found if isinstance(result, ConversionError)]:
+        count = "1 file" if len(faults) == 1 else f"{len(faults)} files"
+        raise ConversionError("\n  ".join([f"{count} cannot be used:", *faults]))
+    return {p: info for p, info in zip(unique, found, strict=True) if isinstance(info, AudioInfo)}
+
+
+def _inspect(path: Path) -> AudioInfo | ConversionError:
+    try:
+        audio = read_audio(path)
+    except ConversionError as error:
+        return error
+    return AudioInfo(audio.rate, audio.seconds, file_digest(path))
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes, which names it in caches."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def resample(audio: Audio, rate: int) -> Audio:
+    if audio.rate == rate:
+        return audio
+    return Audio(soxr.resample(audio.samples, audio.rate, rate), rate)
+
+
+def encode_wav(file: BinaryIO, audio: Audio) -> None:
+    """Write 16-bit WAV with no metadata. Audio past full scale is turned down, never clipped."""
+    peak = np.abs(audio.samples).max()
+    gain = PCM_SCALE * (FULL_SCALE / peak if peak > FULL_SCALE else 1)
+    pcm = np.rint(audio.samples * gain).astype(np.int16)
+    soundfile.write(file, pcm, audio.rate, format="WAV", subtype="PCM_16")
+
+
+def write_wav(path: Path, audio: Audio) -> None:
+    with atomic_write(Path(path)) as file:
+        encode_wav(file, audio)

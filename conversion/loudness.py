@@ -1,0 +1,30 @@
+"""Loudness by ITU-R BS.1770, and levelling to it."""
+
+import math
+
+import numpy as np
+import pyloudnorm
+
+from conversion.audio import Audio
+
+_BLOCK_SECONDS = 0.4
+
+
+def loudness_lufs(audio: Audio) -> float:
+    """Gated loudness. A clip shorter than the standard's 400 ms block is measured repeated."""
+    repeats = math.ceil(_BLOCK_SECONDS / audio.seconds + 1e-3)
+    samples = np.tile(audio.samples, repeats) if repeats > 1 else audio.samples
+    return float(pyloudnorm.Meter(audio.rate).integrated_loudness(samples))
+
+
+def level(audio: Audio, target_lufs: float) -> Audio:
+    """`audio` without its DC offset, at `target_lufs`. Its peak may pass full scale."""
+    samples = audio.samples - audio.samples.mean()
+    # The standard's gate at −70 LUFS is absolute, so measure near the level that will be heard.
+    samples *= 10 ** (target_lufs / 20) / samples.std()
+    gain_db = target_lufs - loudness_lufs(Audio(samples, audio.rate))
+    return Audio(samples * 10 ** (gain_db / 20), audio.rate)
+
+
+def peak_dbfs(audio: Audio) -> float:
+    return 20 * math.log10(np.abs(audio.samples).max())
