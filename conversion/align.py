@@ -1,0 +1,101 @@
+"""Aligning parallel sentences (3.2, P3), and noticing those that are not parallel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+
+from conversion.arrays import Floats, Indices
+from conversion.dtw import dtw
+from conversion.features import Features
+from conversion.parallel import Progress, parallel_map
+from conversion.pls import LinearMap, Moments, simpls
+from conversion.speaker import find_silence_db
+
+Utterances = tuple[Features, Features]
+"""One sentence from the source speaker, and from the target."""
+
+MAX_ALIGNED_SECONDS = 60
+
+_ROUGH_STRIDE = 3
+_ROUGH_COMPONENTS = (8, 16)
+_MISMATCH_RATIO = 0.88
+_LONGEST_PAUSE_FRAMES = 40
+
+
+@dataclass(frozen=True)
+class Aligner:
+    """Aligns two speakers' sentences by DTW, after a linear conversion of the source."""
+
+    source_silence_db: float
+    target_silence_db: float
+    conversion: LinearMap
+
+    def path(self, source: Features, target: Features) -> Indices:
+        """(steps, 2): frames of the source and the target."""
+        rows = _trimmed(source, self.source_silence_db)
+        columns = _trimmed(target, self.target_silence_db)
+        path = dtw(self.conversion(source.mcep[rows]), target.mcep[columns]).path
+        return np.column_stack([rows[path[:, 0]], columns[path[:, 1]]])
+
+
+@dataclass(frozen=True)
+class Alignment:
+    aligner: Aligner
+    pairs: Indices
+    """(n, 3): a sentence, and a frame of speech from each speaker."""
+    mismatched: Indices
+    """The sentences whose two recordings do not seem to say the same. They have no pairs."""
+
+
+def align(sentences: Sequence[Utterances], progress: Progress | None = None) -> Alignment:
+    """Align roughly and learn a linear conversion, in turn, and then align every frame."""
+    silence_db = [find_silence_db(speaker) for speaker in zip(*sentences, strict=True)]
+    sources, targets = (
+        [u.mcep[_trimmed(u, level_db)[::_ROUGH_STRIDE]] for u in speaker]
+        for speaker, level_db in zip(zip(*sentences, strict=True), silence_db, strict=True)
+    )
+    shift = np.vstack(targets).mean(axis=0) - np.vstack(sources).mean(axis=0)
+    conversion = LinearMap(np.eye(len(shift)), shift)
+    rough = list(zip(sources, targets, strict=True))
+    for components in _ROUGH_COMPONENTS:
+        moments = [_aligned_moments(conversion, *sentence) for sentence in rough]
+        conversion = simpls(reduce(Moments.__add__, moments), components)
+
+    aligner = Aligner(silence_db[0], silence_db[1], conversion)
+    mismatched = [n for n, (x, y) in enumerate(rough) if _is_mismatch(conversion(x), y)]
+    paths = parallel_map(
+        partial(_speech_pairs, aligner), sentences, label="Aligning", progress=progress
+    )
+    pairs = np.vstack([np.insert(path, 0, n, axis=1) for n, path in enumerate(paths)])
+    return Alignment(
+        aligner, pairs[~np.isin(pairs[:, 0], mismatched)], np.array(mismatched, dtype=np.intp)
+    )
+
+
+def _trimmed(utterance: Features, silence_db: float) -> Indices:
+    """The frames from the first speech to the last, with long pauses cut short."""
+    speech = np.flatnonzero(utterance.level_db > silence_db)
+    frames = np.arange(speech[0], speech[-1] + 1)
+    last_spoken = speech[np.searchsorted(speech, frames, "right") - 1]
+    return frames[frames - last_spoken <= _LONGEST_PAUSE_FRAMES]
+
+
+def _aligned_moments(conversion: LinearMap, source: Floats, target: Floats) -> Moments:
+    path = dtw(conversion(source), target).path
+    return Moments.of(source[path[:, 0]], target[path[:, 1]])
+
+
+def _is_mismatch(converted: Floats, target: Floats) -> bool:
+    """The same words align far better forwards than backwards, whoever speaks; others do not."""
+    converted, target = converted - converted.mean(axis=0), target - target.mean(axis=0)
+    return dtw(converted, target).cost >= _MISMATCH_RATIO * dtw(converted, target[::-1]).cost
+
+
+def _speech_pairs(aligner: Aligner, sentence: Utterances) -> Indices:
+    source, target = sentence
+    path = aligner.path(source, target)
+    spoken = source.level_db[path[:, 0]] > aligner.source_silence_db
+    pairs: Indices = path[spoken & (target.level_db[path[:, 1]] > aligner.target_silence_db)]
+    return pairs

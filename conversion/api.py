@@ -1,0 +1,120 @@
+"""Training from two folders, and converting files into a folder."""
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from conversion.analysis import check_files, features_of
+from conversion.arrays import serial_blas
+from conversion.audio import write_wav
+from conversion.cache import Cache
+from conversion.corpus import find_sentences, natural_order, shared_sentences
+from conversion.errors import ConversionError, ConversionWarning, listing
+from conversion.parallel import Progress, parallel_map
+from conversion.settings import SystemSettings
+from conversion.system import System
+from conversion.training import Trainer, check_alignable, parameterisation
+from conversion.validation import explain
+
+
+def train(
+    source: str | Path,
+    target: str | Path,
+    settings: SystemSettings | Mapping[str, object] | None = None,
+    *,
+    sentences: int | None = None,
+    cache: str | Path | None = None,
+    progress: Progress | None = None,
+) -> System:
+    """A system from the first `sentences` that two speakers' folders share, or from all.
+
+    With a `cache` folder, analyses and fitted parts are kept there and used again.
+    """
+    try:
+        chosen = SystemSettings.model_validate(settings or {})
+    except ValidationError as error:
+        raise ConversionError(explain(error)) from error
+    paths = _training_files(Path(source), Path(target), sentences)
+    recordings = check_files((path for pair in paths for path in pair), progress)
+    check_alignable(recordings.values())
+    form = parameterisation(chosen, min(recording.rate for recording in recordings.values()))
+    pairs = [(recordings[first], recordings[second]) for first, second in paths]
+    with serial_blas():
+        return Trainer(pairs, form, Cache(cache), progress).system(chosen)
+
+
+def convert(
+    system: System,
+    files: Iterable[str | Path],
+    out: str | Path,
+    *,
+    overwrite: bool = False,
+    cache: str | Path | None = None,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Convert each file to `out/<stem>.wav`, and return those paths.
+
+    Files already there are refused unless `overwrite` is set, and an input is never replaced.
+    """
+    outputs = _output_files([Path(file) for file in files], Path(out), overwrite)
+    recordings = check_files(outputs, progress)
+
+    def convert_file(path: Path) -> Path:
+        source = features_of(recordings[path], system.form, system.source_f0_range, Cache(cache))
+        write_wav(outputs[path], system.render(source))
+        return outputs[path]
+
+    with serial_blas():
+        return parallel_map(convert_file, outputs, label="Converting", progress=progress)
+
+
+def _training_files(source: Path, target: Path, count: int | None) -> list[tuple[Path, Path]]:
+    sources, targets = find_sentences(source), find_sentences(target)
+    shared = shared_sentences(sources, targets)
+    if not shared:
+        raise ConversionError(
+            f"{source} ({listing(list(sources), 3)}) and {target} ({listing(list(targets), 3)}) "
+            "share no sentence. Give the same sentence the same file name in both."
+        )
+    if count is not None and not 1 <= count <= len(shared):
+        raise ConversionError(
+            f"Cannot train on {count} sentences: {source} and {target} share {len(shared)}. "
+            f"Ask for 1 to {len(shared)}."
+        )
+    chosen = shared[:count]
+    for folder, own, other in ((source, sources, targets), (target, targets, sources)):
+        missing = [sentence for sentence in other if sentence not in own]
+        if count is not None:  # a gap after the last sentence asked for changes nothing
+            missing = [s for s in missing if natural_order(s) < natural_order(chosen[-1])]
+        if missing:
+            warnings.warn(
+                f"{folder} lacks {listing(missing)}, which training does without.",
+                ConversionWarning,
+                stacklevel=3,
+            )
+    return [(sources[sentence], targets[sentence]) for sentence in chosen]
+
+
+def _output_files(files: Sequence[Path], out: Path, overwrite: bool) -> dict[Path, Path]:
+    # Some file systems ignore case, so stems that differ only by it would collide there.
+    by_stem: dict[str, Path] = {}
+    for file in files:
+        if (other := by_stem.setdefault(file.stem.casefold(), file)) != file:
+            raise ConversionError(
+                f"{other} and {file} would both be written as {file.stem}.wav. "
+                "Rename one, or convert them into different folders."
+            )
+    if out.exists() and not out.is_dir():
+        raise ConversionError(f"{out} is a file. Choose a folder for the output.")
+    outputs = {file: out / f"{file.stem}.wav" for file in files}
+    inputs = {file.resolve() for file in files}
+    in_place = out.is_dir() and any(f.parent.is_dir() and out.samefile(f.parent) for f in files)
+    if in_place or any(output.resolve() in inputs for output in outputs.values()):
+        raise ConversionError(f"{out} holds the input files. Choose another output folder.")
+    if not overwrite and (taken := [path.name for path in outputs.values() if path.exists()]):
+        raise ConversionError(
+            f"{out} already holds {listing(taken)}. Choose another folder, or pass --overwrite."
+        )
+    return outputs

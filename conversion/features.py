@@ -1,0 +1,77 @@
+"""How speech is parameterised (Table 3.1), and one utterance in that form."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from conversion.arrays import Floats, Mask, decibels
+from conversion.settings import MAX_WORKING_RATE, MIN_WORKING_RATE
+
+FRAME_MS = 5
+FRAMES_PER_SECOND = 1000 // FRAME_MS
+BASE_ORDER = 24
+BASE_BANDS = 5
+
+# The all-pass constants that fit the mel scale at the usual rates.
+_ALPHAS = {16_000: 0.42, 22_050: 0.455, 32_000: 0.504, 44_100: 0.544, 48_000: 0.554}
+_BAND_STARTS_HZ = (0, 1000, 2000, 4000, 6000, 8000, 12_000, 16_000)
+_NARROWEST_BAND_HZ = 1000
+_ACTIVE_SHARE = 0.01
+
+
+def working_rate(lowest: int) -> int:
+    """The rate to work at, given the `lowest` among the recordings."""
+    return min(max(lowest, MIN_WORKING_RATE), MAX_WORKING_RATE)
+
+
+@dataclass(frozen=True)
+class Parameterisation:
+    """A working rate and an F0 tracker. Everything else follows from the rate."""
+
+    rate: int
+    f0_tracker: str = "dio"
+
+    @property
+    def alpha(self) -> float:
+        return float(np.interp(self.rate, list(_ALPHAS), list(_ALPHAS.values())))
+
+    @property
+    def order(self) -> int:
+        """The order that resolves 0–8 kHz as finely as order 24 does at 16 kHz."""
+        edge = np.pi * MIN_WORKING_RATE / self.rate
+        warped = edge + 2 * np.arctan2(self.alpha * np.sin(edge), 1 - self.alpha * np.cos(edge))
+        return round(float(BASE_ORDER * np.pi / warped))
+
+    @property
+    def band_starts_hz(self) -> list[int]:
+        """Where each band of aperiodicity begins. The last one runs to half the rate."""
+        return [hz for hz in _BAND_STARTS_HZ if hz + _NARROWEST_BAND_HZ <= self.rate / 2]
+
+
+@dataclass(frozen=True)
+class Features:
+    """An utterance, with a row for each 5 ms frame."""
+
+    mcep: Floats
+    """(frames, order): mel-cepstra without the energy term."""
+    power: Floats
+    """(frames,): the mean of the spectral envelope."""
+    f0_hz: Floats
+    """(frames,): 0 where unvoiced."""
+    aperiodicity_db: Floats
+    """(frames, bands): interpolated where unvoiced, so that any frame can turn voiced."""
+    sample_count: int
+
+    def __len__(self) -> int:
+        return len(self.power)
+
+    @property
+    def voiced(self) -> Mask:
+        return self.f0_hz > 0
+
+    @cached_property
+    def level_db(self) -> Floats:
+        """Power against the mean of the active frames, which added silence does not move."""
+        active = self.power >= _ACTIVE_SHARE * self.power.mean()
+        return decibels(self.power / self.power[active].mean())

@@ -1,0 +1,1 @@
+"""Objective measures of converted speech (3.3)."""

@@ -1,0 +1,50 @@
+"""Postfilters against oversmoothing (4.5.2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from conversion.arrays import Floats
+from conversion.mappers.copied import Untrained
+from conversion.parallel import parallel_map
+from conversion.parts import AlignedSentence, Part, TrainingSet
+
+_MOST_GAIN = 3.0
+
+
+@dataclass(frozen=True)
+class GlobalVariance:
+    """Stretches each coefficient until converted speech varies as much as the target's.
+
+    The gain and the centre come from the training sentences, so a frame's result does not
+    depend on what else is in its file.
+    """
+
+    centre: Floats
+    gain: Floats
+
+    @classmethod
+    def fit(cls, data: TrainingSet, *, mapper: Part) -> Self:
+        def convert(sentence: AlignedSentence) -> Floats:
+            return mapper.predict(sentence.source)[sentence.source_frames]
+
+        converted = parallel_map(convert, data.sentences)
+        natural = [sentence.target.mcep[sentence.target_frames] for sentence in data.sentences]
+        wanted = _global_variance(natural)
+        gain = np.sqrt(wanted / np.maximum(_global_variance(converted), wanted / _MOST_GAIN**2))
+        return cls(np.vstack(converted).mean(axis=0), gain)
+
+    def apply(self, mcep: Floats) -> Floats:
+        return self.centre + self.gain * (mcep - self.centre)
+
+
+class Unfiltered(Untrained):
+    def apply(self, mcep: Floats) -> Floats:
+        return mcep
+
+
+def _global_variance(utterances: Sequence[Floats]) -> Floats:
+    variance: Floats = np.mean([mcep.var(axis=0) for mcep in utterances], axis=0)
+    return variance + np.finfo(float).eps

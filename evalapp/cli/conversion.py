@@ -1,0 +1,90 @@
+"""`train` and `convert`: one system, outside any study."""
+
+from pathlib import Path
+
+import click
+
+from evalapp.cli.common import data_option, progress_bar
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _parse_keys(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    keys = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"'{pair}' should be KEY=VALUE, as in postfilter=none.")
+        keys[key.strip()] = value.strip()
+    return keys
+
+
+@click.command()
+@click.option("--source", type=_FOLDER, required=True, help="The source speaker's recordings.")
+@click.option("--target", type=_FOLDER, required=True, help="The target speaker's recordings.")
+@click.option("--out", type=_FILE, required=True, help="The model file to write.")
+@click.option("--method", metavar="NAME", help="The spectral method.  [default: dkpls]")
+@click.option(
+    "--sentences",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Train on the first N shared sentences.  [default: all]",
+)
+@click.option(
+    "--set",
+    "keys",
+    multiple=True,
+    callback=_parse_keys,
+    metavar="KEY=VALUE",
+    help="One of a system's keys, as in postfilter=none. May be repeated.",
+)
+@data_option
+def train(
+    source: Path,
+    target: Path,
+    out: Path,
+    method: str | None,
+    sentences: int | None,
+    keys: dict[str, str],
+    data: Path,
+) -> None:
+    """Train one system on two speakers' recordings of the same sentences."""
+    import conversion
+
+    if method and keys.setdefault("method", method) != method:
+        raise click.UsageError("--method and --set name different methods. Give one.")
+    replacing = out.exists()
+    if replacing:
+        try:
+            conversion.load(out)
+        except conversion.ConversionError as error:
+            raise click.ClickException(
+                f"{out} exists, and is not a model that can be replaced. "
+                "Remove it, or choose another name."
+            ) from error
+    with progress_bar() as progress:
+        system = conversion.train(
+            source, target, keys, sentences=sentences, cache=data / "cache", progress=progress
+        )
+    conversion.save(system, out)
+    verb = "Replaced" if replacing else "Wrote"
+    click.echo(f"{verb} {out}: {system.settings.method} at {system.rate} Hz.")
+
+
+@click.command()
+@click.argument("model", type=_FILE)
+@click.argument("files", type=_FILE, nargs=-1, required=True)
+@click.option("--out", type=_FOLDER, required=True, help="The folder for <stem>.wav.")
+@click.option("--overwrite", is_flag=True, help="Replace files that are already there.")
+@data_option
+def convert(model: Path, files: tuple[Path, ...], out: Path, overwrite: bool, data: Path) -> None:
+    """Convert the source speaker's FILES with a trained MODEL."""
+    import conversion
+
+    system = conversion.load(model)
+    with progress_bar() as progress:
+        written = conversion.convert(
+            system, files, out, overwrite=overwrite, cache=data / "cache", progress=progress
+        )
+    click.echo(f"Wrote {len(written)} {'file' if len(written) == 1 else 'files'} to {out}.")
