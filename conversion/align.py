@@ -39,6 +39,13 @@ class Aligner:
         path = dtw(self.conversion(source.mcep[rows]), target.mcep[columns]).path
         return np.column_stack([rows[path[:, 0]], columns[path[:, 1]]])
 
+    def is_mismatch(self, source: Features, target: Features) -> bool:
+        """The same words align far better forwards than backwards; different ones do not."""
+        x = self.conversion(_rough(source, self.source_silence_db))
+        y = _rough(target, self.target_silence_db)
+        x, y = x - x.mean(axis=0), y - y.mean(axis=0)
+        return dtw(x, y).cost >= _MISMATCH_RATIO * dtw(x, y[::-1]).cost
+
 
 @dataclass(frozen=True)
 class Alignment:
@@ -46,32 +53,32 @@ class Alignment:
     pairs: Indices
     """(n, 3): a sentence, and a frame of speech from each speaker."""
     mismatched: Indices
-    """The sentences whose two recordings do not seem to say the same. They have no pairs."""
+    """Sentences that the two seem not to share. They have no pairs, unless none would be left."""
 
 
 def align(sentences: Sequence[Utterances], progress: Progress | None = None) -> Alignment:
     """Align roughly and learn a linear conversion, in turn, and then align every frame."""
     silence_db = [find_silence_db(speaker) for speaker in zip(*sentences, strict=True)]
     sources, targets = (
-        [u.mcep[_trimmed(u, level_db)[::_ROUGH_STRIDE]] for u in speaker]
+        [_rough(utterance, level_db) for utterance in speaker]
         for speaker, level_db in zip(zip(*sentences, strict=True), silence_db, strict=True)
     )
     shift = np.vstack(targets).mean(axis=0) - np.vstack(sources).mean(axis=0)
     conversion = LinearMap(np.eye(len(shift)), shift)
-    rough = list(zip(sources, targets, strict=True))
     for components in _ROUGH_COMPONENTS:
-        moments = [_aligned_moments(conversion, *sentence) for sentence in rough]
+        moments = map(partial(_aligned_moments, conversion), sources, targets)
         conversion = simpls(reduce(Moments.__add__, moments), components)
 
     aligner = Aligner(silence_db[0], silence_db[1], conversion)
-    mismatched = [n for n, (x, y) in enumerate(rough) if _is_mismatch(conversion(x), y)]
+    mismatched = [n for n, sentence in enumerate(sentences) if aligner.is_mismatch(*sentence)]
     paths = parallel_map(
         partial(_speech_pairs, aligner), sentences, label="Aligning", progress=progress
     )
     pairs = np.vstack([np.insert(path, 0, n, axis=1) for n, path in enumerate(paths)])
-    return Alignment(
-        aligner, pairs[~np.isin(pairs[:, 0], mismatched)], np.array(mismatched, dtype=np.intp)
-    )
+    # Held vowels or very poor audio can all look mismatched, and are still worth training on.
+    if len(mismatched) < len(sentences):
+        pairs = pairs[~np.isin(pairs[:, 0], mismatched)]
+    return Alignment(aligner, pairs, np.array(mismatched, dtype=np.intp))
 
 
 def _trimmed(utterance: Features, silence_db: float) -> Indices:
@@ -82,15 +89,13 @@ def _trimmed(utterance: Features, silence_db: float) -> Indices:
     return frames[frames - last_spoken <= _LONGEST_PAUSE_FRAMES]
 
 
+def _rough(utterance: Features, silence_db: float) -> Floats:
+    return utterance.mcep[_trimmed(utterance, silence_db)[::_ROUGH_STRIDE]]
+
+
 def _aligned_moments(conversion: LinearMap, source: Floats, target: Floats) -> Moments:
     path = dtw(conversion(source), target).path
     return Moments.of(source[path[:, 0]], target[path[:, 1]])
-
-
-def _is_mismatch(converted: Floats, target: Floats) -> bool:
-    """The same words align far better forwards than backwards, whoever speaks; others do not."""
-    converted, target = converted - converted.mean(axis=0), target - target.mean(axis=0)
-    return dtw(converted, target).cost >= _MISMATCH_RATIO * dtw(converted, target[::-1]).cost
 
 
 def _speech_pairs(aligner: Aligner, sentence: Utterances) -> Indices:

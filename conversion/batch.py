@@ -9,12 +9,12 @@ from conversion.analysis import Pair, Recording, check_files, f0_range_of, featu
 from conversion.arrays import Indices, serial_blas
 from conversion.cache import Cache, cached_wav, key_of
 from conversion.errors import ConversionError
-from conversion.features import Features, Parameterisation, working_rate
+from conversion.features import Parameterisation, working_rate
 from conversion.measures.distortion import mel_cepstral_distortion, scored_pairs
 from conversion.parallel import Progress, parallel_map
 from conversion.settings import SystemSettings
 from conversion.system import System
-from conversion.training import Trainer, check_alignable, parameterisation
+from conversion.training import Trainer, check_alignable, parameterisation, warn_of_mismatch
 from conversion.vocoder import synthesise
 
 
@@ -30,6 +30,7 @@ class ScoredFrames:
     """The one alignment of a test sentence on which every system is scored."""
 
     pairs: Indices
+    mismatched: bool
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,15 @@ def convert_pair(
         [(recordings[source], recordings[target]) for source, target in pairs]
         for pairs in (train, test)
     )
-    trainers: dict[Parameterisation, Trainer] = {}
+    benches: dict[Parameterisation, _Bench] = {}
     results = {}
     with serial_blas():
         for name, settings in systems.items():
             form = parameterisation(settings, rate)
-            if form not in trainers:
-                trainers[form] = Trainer(train_pairs, form, Cache(cache), progress)
-            results[name] = _convert_all(
-                trainers[form], settings, test_pairs, cache, f"Converting with {name}", progress
-            )
+            if form not in benches:
+                trainer = Trainer(train_pairs, form, Cache(cache), progress)
+                benches[form] = _Bench(trainer, test_pairs, cache, progress)
+            results[name] = benches[form].convert(name, settings)
     return results
 
 
@@ -96,37 +96,51 @@ def vocode(
         return parallel_map(copy, jobs, label="Vocoding", progress=progress)
 
 
-def _convert_all(
-    trainer: Trainer,
-    settings: SystemSettings,
-    pairs: Sequence[Pair],
-    cache: Path,
-    label: str,
-    progress: Progress | None,
-) -> list[Converted]:
-    system = trainer.system(settings)
-    # The trainer's key has the working rate, whether or not the settings name it.
-    system_key = key_of(trainer.key, sorted(settings.model_dump(exclude={"rate"}).items()))
+class _Bench:
+    """A trainer and its test sentences, aligned once for all systems."""
 
-    def convert(pair: Pair) -> Converted:
-        source = features_of(pair[0], trainer.form, trainer.source_range, Cache(cache))
-        path = cached_wav(cache, key_of(system_key, pair[0]), lambda: system.render(source))
-        return Converted(path, _mcd(trainer, system, pair, source, Cache(cache)))
+    def __init__(
+        self, trainer: Trainer, pairs: Sequence[Pair], cache: Path, progress: Progress | None
+    ) -> None:
+        self._trainer = trainer
+        self._folder = cache
+        self._cache = Cache(cache)
+        self._progress = progress
+        frames = parallel_map(self._align, pairs, label="Analysing", progress=progress)
+        self._sentences = list(zip(pairs, frames, strict=True))
+        for pair, scored in self._sentences:
+            if scored.mismatched:
+                warn_of_mismatch(pair, "Their distortion means little.")
 
-    return parallel_map(convert, pairs, label=label, progress=progress)
+    def convert(self, name: str, settings: SystemSettings) -> list[Converted]:
+        system = self._trainer.system(settings)
+        return parallel_map(
+            lambda sentence: self._convert(system, *sentence),
+            self._sentences,
+            label=f"Converting with {name}",
+            progress=self._progress,
+        )
 
-
-def _mcd(trainer: Trainer, system: System, pair: Pair, source: Features, cache: Cache) -> float:
-    def measure() -> Distortion:
-        target = features_of(pair[1], trainer.form, trainer.target_range, cache)
-
+    def _align(self, pair: Pair) -> ScoredFrames:
         def align() -> ScoredFrames:
-            path = trainer.alignment.aligner.path(source, target)
-            return ScoredFrames(scored_pairs(path, source, target))
+            aligner, utterances = self._trainer.alignment.aligner, self._trainer.analyse(pair)
+            frames = scored_pairs(aligner.path(*utterances), *utterances)
+            return ScoredFrames(frames, aligner.is_mismatch(*utterances))
 
-        rows, columns = cache.record(ScoredFrames, key_of(trainer.key, pair), align).pairs.T
-        converted = system.spectrum.predict(source)
-        return Distortion(mel_cepstral_distortion(converted[rows], target.mcep[columns]))
+        return self._cache.record(ScoredFrames, key_of(self._trainer.key, pair), align)
 
-    key = key_of(trainer.spectrum_key(system.settings), pair)
-    return cache.record(Distortion, key, measure).mcd
+    def _convert(self, system: System, pair: Pair, scored: ScoredFrames) -> Converted:
+        source, target = self._trainer.analyse(pair)
+        # The trainer's key has the working rate, whether or not the settings name it.
+        keys = sorted(system.settings.model_dump(exclude={"rate"}).items())
+        path = cached_wav(
+            self._folder, key_of(self._trainer.key, keys, pair[0]), lambda: system.render(source)
+        )
+
+        def measure() -> Distortion:
+            rows, columns = scored.pairs.T
+            converted = system.spectrum.predict(system.widen(source))
+            return Distortion(mel_cepstral_distortion(converted[rows], target.mcep[columns]))
+
+        key = key_of(self._trainer.spectrum_key(system.settings), pair)
+        return Converted(path, self._cache.record(Distortion, key, measure).mcd)

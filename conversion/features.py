@@ -39,14 +39,18 @@ class Parameterisation:
     @property
     def order(self) -> int:
         """The order that resolves 0–8 kHz as finely as order 24 does at 16 kHz."""
-        edge = np.pi * MIN_WORKING_RATE / self.rate
-        warped = edge + 2 * np.arctan2(self.alpha * np.sin(edge), 1 - self.alpha * np.cos(edge))
-        return round(float(BASE_ORDER * np.pi / warped))
+        return round(BASE_ORDER / self.warp(MIN_WORKING_RATE / self.rate))
 
     @property
     def band_starts_hz(self) -> list[int]:
         """Where each band of aperiodicity begins. The last one runs to half the rate."""
         return [hz for hz in _BAND_STARTS_HZ if hz + _NARROWEST_BAND_HZ <= self.rate / 2]
+
+    def warp(self, share: float) -> float:
+        """A share of the frequency axis, from 0 Hz, as a share of the mel-cepstrum's axis."""
+        angle = np.pi * share
+        shift = 2 * np.arctan2(self.alpha * np.sin(angle), 1 - self.alpha * np.cos(angle))
+        return float(share + shift / np.pi)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class Features:
     aperiodicity_db: Floats
     """(frames, bands): interpolated where unvoiced, so that any frame can turn voiced."""
     sample_count: int
+    bandwidth: float = 1.0
+    """The share of the mel-cepstrum's axis that the audio had: under 1 if it was upsampled."""
 
     def __len__(self) -> int:
         return len(self.power)

@@ -37,7 +37,7 @@ def from_arrays(kind: type[Record], arrays: Mapping[str, NDArray[Any]], prefix: 
     for name, hint in typing.get_type_hints(kind).items():
         if isinstance(hint, type) and dataclasses.is_dataclass(hint):
             values[name] = from_arrays(hint, arrays, f"{prefix}{name}.")
-        elif hint in (int, float, str):
+        elif hint in (bool, int, float):
             values[name] = hint(arrays[prefix + name].item())
         else:
             values[name] = arrays[prefix + name]
@@ -51,4 +51,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 def read_arrays(path: Path) -> Arrays:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        # numpy parses an array's header before zipfile reaches its checksum.
+        if damaged := archive.zip and archive.zip.testzip():
+            raise BadZipFile(damaged)
         return dict(archive)

@@ -18,6 +18,7 @@ from conversion.vocoder import analyse, synthesise
 def part_names(settings: SystemSettings) -> dict[str, str]:
     """The registry's entry for each of a system's parts, by the field of `System` that holds it."""
     return {
+        "extension": "bandwidth:BandExtension",
         "spectrum": METHODS[settings.method].part,
         "postfilter": POSTFILTERS[settings.postfilter],
         "aperiodicity": APERIODICITY[settings.aperiodicity],
@@ -33,6 +34,7 @@ class System:
     settings: SystemSettings
     form: Parameterisation
     source_f0_range: F0Range
+    extension: Part
     spectrum: Part
     postfilter: Postfilter
     aperiodicity: Part
@@ -49,8 +51,13 @@ class System:
         with serial_blas():
             return self.render(analyse(audio, self.form, self.source_f0_range))
 
+    def widen(self, source: Features) -> Features:
+        """`source` as the other parts expect it, with any missing upper band restored."""
+        return replace(source, mcep=self.extension.predict(source))
+
     def render(self, source: Features) -> Audio:
         """Convert an analysed utterance and synthesise it. Frame energy stays the source's."""
+        source = self.widen(source)
         voiced = self.voicing.predict(source) > 0.5
         converted = replace(
             source,

@@ -9,11 +9,10 @@ from conversion.align import MAX_ALIGNED_SECONDS, Alignment, Utterances, align
 from conversion.analysis import Pair, Recording, f0_range_of, features_of
 from conversion.cache import Cache, key_of
 from conversion.errors import ConversionError, ConversionWarning, listing
-from conversion.features import Features, Parameterisation, working_rate
+from conversion.features import Parameterisation, working_rate
 from conversion.parallel import Progress, parallel_map
 from conversion.parts import TrainingSet, part_class
 from conversion.settings import SystemSettings
-from conversion.speaker import F0Range
 from conversion.system import System, part_names
 
 
@@ -27,6 +26,15 @@ def check_alignable(recordings: Iterable[Recording]) -> None:
             f"Audio longer than {MAX_ALIGNED_SECONDS} s cannot be aligned: {listing(long)}. "
             "Split it into sentences."
         )
+
+
+def warn_of_mismatch(pair: Pair, consequence: str) -> None:
+    warnings.warn(
+        f"{pair[0].path} and {pair[1].path} are a likely mismatch: they align so badly that "
+        f"they are probably not the same sentence. {consequence}",
+        ConversionWarning,
+        stacklevel=2,
+    )
 
 
 class Trainer:
@@ -48,6 +56,13 @@ class Trainer:
         )
         self.alignment = cache.record(Alignment, self.key, self._align)
         self._report_mismatches()
+
+    def analyse(self, pair: Pair) -> Utterances:
+        """Any sentence by these speakers, within the F0 ranges of their training sentences."""
+        return (
+            features_of(pair[0], self.form, self.source_range, self._cache),
+            features_of(pair[1], self.form, self.target_range, self._cache),
+        )
 
     def system(self, settings: SystemSettings) -> System:
         names = part_names(settings)
@@ -74,19 +89,11 @@ class Trainer:
 
     def _report_mismatches(self) -> None:
         mismatched = [self._pairs[n] for n in self.alignment.mismatched]
-        names = [f"{source.path} and {target.path}" for source, target in mismatched]
-        if not len(self.alignment.pairs):
-            raise ConversionError(
-                f"No pair of recordings seems to be the same sentence: {listing(names, 3)}. "
-                "Both speakers must read the same text, in files of the same name."
-            )
-        for name in names:
-            warnings.warn(
-                f"{name} align so badly that they are probably not the same sentence. "
-                "They are left out of training.",
-                ConversionWarning,
-                stacklevel=1,
-            )
+        consequence = "They are left out of training."
+        if len(mismatched) == len(self._pairs):
+            consequence = "No pair does better, so all are used: check that the texts are the same."
+        for pair in mismatched:
+            warn_of_mismatch(pair, consequence)
 
     def _part(self, name: str, inputs: str, options: dict[str, Any]) -> Any:
         key, kind = key_of(name, inputs), part_class(name)
@@ -98,13 +105,7 @@ class Trainer:
 
     @cached_property
     def _utterances(self) -> list[Utterances]:
-        def features(job: tuple[Recording, F0Range]) -> Features:
-            return features_of(job[0], self.form, job[1], self._cache)
-
-        ranges = (self.source_range, self.target_range)
-        jobs = [job for pair in self._pairs for job in zip(pair, ranges, strict=True)]
-        found = parallel_map(features, jobs, label="Analysing", progress=self._progress)
-        return list(zip(found[::2], found[1::2], strict=True))
+        return parallel_map(self.analyse, self._pairs, label="Analysing", progress=self._progress)
 
     @cached_property
     def _data(self) -> TrainingSet:

@@ -41,14 +41,15 @@ def analyse(audio: Audio, form: Parameterisation, f0_range: F0Range) -> Features
     """The features of `audio`, at any rate, at the working rate of `form`."""
     samples = _prepared(audio, form.rate)
     frames = len(samples) * FRAMES_PER_SECOND // form.rate + 1
+    share = _USABLE_BANDWIDTH * audio.rate / form.rate if audio.rate < form.rate else 1
     pieces = []
     for padded, kept in _pieces([*range(0, frames, _PIECE_FRAMES), frames]):
         piece = samples[_sample_at(padded.start, form) : _sample_at(padded.stop + 1, form)]
-        pieces.append(_analyse_piece(piece, kept, form, f0_range, audio.rate))
+        pieces.append(_analyse_piece(piece, kept, form, f0_range, share))
     mcep, power, f0_hz, bands_db = (np.concatenate(rows) for rows in zip(*pieces, strict=True))
     if f0_hz.any():
         bands_db = bridge(bands_db, f0_hz > 0)
-    return Features(mcep, power, f0_hz, bands_db, len(samples))
+    return Features(mcep, power, f0_hz, bands_db, len(samples), form.warp(share))
 
 
 def synthesise(features: Features, form: Parameterisation) -> Audio:
@@ -78,7 +79,7 @@ def _prepared(audio: Audio, rate: int) -> Floats:
 
 
 def _analyse_piece(
-    samples: Floats, kept: slice, form: Parameterisation, f0_range: F0Range, original_rate: int
+    samples: Floats, kept: slice, form: Parameterisation, f0_range: F0Range, share: float
 ) -> tuple[Floats, Floats, Floats, Floats]:
     f0_hz = _track_f0(samples, form, f0_range)[kept]
     times = np.arange(kept.start, kept.start + len(f0_hz)) / FRAMES_PER_SECOND
@@ -89,8 +90,8 @@ def _analyse_piece(
     window_f0_hz = np.where(f0_hz > 0, np.maximum(f0_hz, lowest_hz), 0)
     envelope = pyworld.cheaptrick(samples, window_f0_hz, times, form.rate)
     envelope = np.fmax(envelope, _TINY_POWER)
-    if original_rate < form.rate:
-        _fill_missing_band(envelope, original_rate / form.rate)
+    if share < 1:
+        _fill_missing_band(envelope, share)
     mcep = to_mcep(envelope, form.order, form.alpha)
     return mcep, envelope.mean(axis=1), f0_hz, np.nan_to_num(to_bands(aperiodicity, form))
 
@@ -106,14 +107,14 @@ def _track_f0(samples: Floats, form: Parameterisation, f0_range: F0Range) -> Flo
     return f0_hz
 
 
-def _fill_missing_band(envelope: Floats, bandwidth: float) -> None:
+def _fill_missing_band(envelope: Floats, share: float) -> None:
     """Continue each spectrum past the band that upsampled audio has, falling 12 dB an octave.
 
-    The cliff there would otherwise swamp the cepstrum, and match nothing seen in training.
+    The cliff there would otherwise swamp the cepstrum.
     """
     bins = envelope.shape[1]
-    edge = int(_USABLE_BANDWIDTH * bandwidth * bins)
-    level = envelope[:, int(_USABLE_BANDWIDTH * edge) : edge].mean(axis=1, keepdims=True)
+    edge = int(share * bins)
+    level = envelope[:, edge * 9 // 10 : edge].mean(axis=1, keepdims=True)
     envelope[:, edge:] = level * (edge / np.arange(edge, bins)) ** 4
 
 
