@@ -20,7 +20,9 @@ MAX_ALIGNED_SECONDS = 60
 
 _ROUGH_STRIDE = 3
 _ROUGH_COMPONENTS = (8, 16)
+# The conversion flatters the sentences that it was fitted on, mismatched ones included.
 _MISMATCH_RATIO = 0.88
+_HELD_OUT_MISMATCH_RATIO = 0.92
 _LONGEST_PAUSE_FRAMES = 40
 
 
@@ -39,12 +41,13 @@ class Aligner:
         path = dtw(self.conversion(source.mcep[rows]), target.mcep[columns]).path
         return np.column_stack([rows[path[:, 0]], columns[path[:, 1]]])
 
-    def is_mismatch(self, source: Features, target: Features) -> bool:
+    def is_mismatch(self, source: Features, target: Features, *, held_out: bool = False) -> bool:
         """The same words align far better forwards than backwards; different ones do not."""
         x = self.conversion(_rough(source, self.source_silence_db))
         y = _rough(target, self.target_silence_db)
         x, y = x - x.mean(axis=0), y - y.mean(axis=0)
-        return dtw(x, y).cost >= _MISMATCH_RATIO * dtw(x, y[::-1]).cost
+        ratio = _HELD_OUT_MISMATCH_RATIO if held_out else _MISMATCH_RATIO
+        return dtw(x, y).cost >= ratio * dtw(x, y[::-1]).cost
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ class _Bench:
         def align() -> ScoredFrames:
             aligner, utterances = self._trainer.alignment.aligner, self._trainer.analyse(pair)
             frames = scored_pairs(aligner.path(*utterances), *utterances)
-            return ScoredFrames(frames, aligner.is_mismatch(*utterances))
+            return ScoredFrames(frames, aligner.is_mismatch(*utterances, held_out=True))
 
         return self._cache.record(ScoredFrames, key_of(self._trainer.key, pair), align)
 
