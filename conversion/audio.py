@@ -26,6 +26,9 @@ FULL_SCALE = (PCM_SCALE - 1) / PCM_SCALE
 _CUT_CHUNK = re.compile(r"^\s*(?:data|SSND) : (\d+) \(should be (\d+)\)", re.MULTILINE)
 # A program that writes to a pipe cannot know the length, and declares a huge one.
 _UNKNOWN_LENGTH = 0x7FFF0000
+_CUT_OGG = ("lacks an end-of-stream bit", "Junk after the last page")
+# The length of an MP3 file may be an estimate.
+_LEAST_DECODED_SHARE = 0.9
 
 
 class Audio(NamedTuple):
@@ -54,6 +57,8 @@ def read_audio(path: Path) -> Audio:
             if fault := _header_fault(file):
                 raise ConversionError(f"{path}: {fault}")
             channels = file.read(always_2d=True)
+            if len(channels) < _LEAST_DECODED_SHARE * file.frames:
+                raise ConversionError(f"{path}: is shorter than its header says; copy it again")
             audio = Audio(channels.mean(axis=1), file.samplerate)
     except OSError as error:
         raise ConversionError(f"{path}: {error.strerror}") from error
@@ -76,6 +81,8 @@ def _header_fault(file: soundfile.SoundFile) -> str | None:
     cut = _CUT_CHUNK.search(file.extra_info)
     if cut and int(cut[2]) + 1 < int(cut[1]) < _UNKNOWN_LENGTH:
         return f"is cut short, at {cut[2]} of {cut[1]} bytes of audio; copy it again"
+    if all(sign in file.extra_info for sign in _CUT_OGG):
+        return "is cut short; copy it again"
     if not MIN_RATE <= file.samplerate <= MAX_RATE:
         return f"has a rate of {file.samplerate} Hz; resample it to {MIN_RATE}–{MAX_RATE} Hz"
     if file.frames > MAX_SECONDS * file.samplerate:

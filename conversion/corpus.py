@@ -49,6 +49,11 @@ def find_speakers(root: Path) -> dict[str, Path]:
     return speakers
 
 
+def holds_audio(folder: Path) -> bool:
+    """Whether `folder` has audio files of its own, not only in subfolders."""
+    return bool(_audio_files(folder, depth=0))
+
+
 def shared_sentences(*speakers: Mapping[str, Path]) -> list[str]:
     """The ids that all `speakers` have, in the first one's order."""
     return [sentence for sentence in speakers[0] if all(sentence in other for other in speakers)]

@@ -8,12 +8,14 @@ import pyloudnorm
 from conversion.audio import Audio
 
 _BLOCK_SECONDS = 0.4
+_REPEATED_SECONDS = 4
 
 
 def loudness_lufs(audio: Audio) -> float:
     """Gated loudness. A clip shorter than the standard's 400 ms block is measured repeated."""
-    repeats = math.ceil(_BLOCK_SECONDS / audio.seconds + 1e-3)
-    samples = np.tile(audio.samples, repeats) if repeats > 1 else audio.samples
+    samples = audio.samples
+    if audio.seconds <= _BLOCK_SECONDS:
+        samples = np.resize(samples, _REPEATED_SECONDS * audio.rate)
     return float(pyloudnorm.Meter(audio.rate).integrated_loudness(samples))
 
 

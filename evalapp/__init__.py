@@ -1,0 +1,1 @@
+"""Listening tests and evaluation for voice conversion."""

@@ -1,0 +1,3 @@
+from evalapp.cli import main
+
+main(prog_name="evalapp")

@@ -1,0 +1,51 @@
+"""The `evalapp` command. Commands import what they need when they run, so `--help` is quick."""
+
+import warnings
+from typing import Any
+
+import click
+
+from conversion.errors import ConversionError, ConversionWarning
+from evalapp.cli import conversion, results, site, study
+from evalapp.errors import StudyError
+
+
+class _Commands(click.Group):
+    """Shows a user's mistake as one message, and a warning as a note."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", ConversionWarning)
+            warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
+            try:
+                return super().invoke(ctx)
+            except (StudyError, ConversionError) as error:
+                raise click.ClickException(str(error)) from error
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                place = f"{error.filename}: " if error.filename else ""
+                raise click.ClickException(f"{place}{error.strerror or error}") from error
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    commands=[
+        site.demo,
+        study.init,
+        study.build,
+        site.serve,
+        study.simulate,
+        results.results,
+        results.export,
+        conversion.train,
+        conversion.convert,
+    ],
+)
+@click.version_option(package_name="evalapp")
+def main() -> None:
+    """Listening tests and evaluation for voice conversion."""

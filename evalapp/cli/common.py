@@ -1,0 +1,37 @@
+"""What the commands share: the data folder and the progress bar."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from conversion.parallel import Progress
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="evalapp-data",
+    envvar="EVALAPP_DATA",
+    show_default=True,
+    show_envvar=True,
+    help="The folder for the database, audio and caches.",
+)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Yield a callback that draws a bar on a terminal, and does nothing elsewhere."""
+    if not sys.stderr.isatty():
+        yield lambda label, done, total: None
+        return
+    import rich.console
+    import rich.markup
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda label, done, total: bar.update(
+            task, description=rich.markup.escape(label), completed=done, total=total
+        )

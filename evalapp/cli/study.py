@@ -1,0 +1,67 @@
+"""The commands that make and rehearse a study."""
+
+from pathlib import Path
+
+import click
+
+from evalapp.cli.common import data_option, progress_bar
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.option("--corpus", type=_FOLDER, help="A folder for each speaker, to be converted here.")
+@click.option("--samples", type=_FOLDER, help="A folder for each system, made elsewhere.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="study.toml",
+    show_default=True,
+)
+@click.option("--name", help="The study's name in links. Default: the folder's.")
+@data_option
+def init(
+    corpus: Path | None, samples: Path | None, out: Path, name: str | None, data: Path
+) -> None:
+    """Write a study file for your folders of audio."""
+    from evalapp.services.starter import write_starter
+
+    if not corpus and not samples:
+        raise click.UsageError("Give --corpus DIR, --samples DIR, or both.")
+    write_starter(out, corpus=corpus, samples=samples, name=name)
+    click.echo(f"Wrote {out}. Look it over, then run: evalapp build {out}")
+
+
+@click.command()
+@click.argument("study_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@data_option
+def build(study_file: Path, data: Path) -> None:
+    """Convert, level and store a study, open for listeners."""
+    name = build_and_report(study_file, data)
+    click.echo(f"Run 'evalapp serve', and send listeners to /s/{name}.")
+
+
+def build_and_report(study_file: Path, data: Path) -> str:
+    from evalapp.services.build import build_study
+
+    with progress_bar() as progress:
+        report = build_study(study_file, data, progress=progress)
+    click.echo("\n".join(report.lines))
+    return report.name
+
+
+@click.command()
+@click.argument("name")
+@click.option("--listeners", type=click.IntRange(1, 10_000), default=20, show_default=True)
+@data_option
+def simulate(name: str, listeners: int, data: Path) -> None:
+    """Rehearse a study with simulated listeners."""
+    from evalapp.services.simulate import simulate_listeners
+    from evalapp.services.studies import open_store
+
+    with progress_bar() as progress:
+        simulate_listeners(open_store(data), name, listeners, progress=progress)
+    click.echo(
+        f"{listeners} simulated listeners took '{name}'. Their answers are made up, and kept "
+        f"apart from real ones. See them with: evalapp results {name} --simulated"
+    )

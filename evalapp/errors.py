@@ -1,0 +1,27 @@
+"""Mistakes that an experimenter or a listener can put right."""
+
+
+class StudyError(Exception):
+    """An experimenter's mistake. The message names the cause and the remedy."""
+
+
+class ListenerError(Exception):
+    """A listener's request that is refused. `code` tells the page what to do next."""
+
+    code = "refused"
+
+
+class UnknownError(ListenerError):
+    code = "unknown"
+
+
+class InvalidAnswerError(ListenerError):
+    code = "invalid"
+
+
+class ConflictError(ListenerError):
+    code = "conflict"
+
+
+class StorageError(StudyError):
+    """The database cannot be used: the disk is full or read-only, or the file is damaged."""

@@ -1,0 +1,1 @@
+"""The only code that joins the parts. Commands and routes call these and nothing below."""

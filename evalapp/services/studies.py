@@ -1,0 +1,72 @@
+"""Opening a data folder, and reading the studies built in it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+from sqlalchemy import Connection
+
+from conversion.errors import suggestion
+from evalapp.errors import StudyError
+from evalapp.protocols import PROTOCOLS
+from evalapp.protocols.base import Protocol
+from evalapp.store import builds
+from evalapp.store.engine import DATABASE_FILE, Store
+from evalapp.study.material import Material
+from evalapp.study.schema import Script
+from evalapp.study.texts import Texts
+
+
+@dataclass(frozen=True)
+class BuiltStudy:
+    build_id: int
+    inputs_digest: str
+    study_file: str
+    script: Script
+    material: Material
+    rate: int
+    loudness_lufs: float
+
+    @cached_property
+    def tests(self) -> dict[str, Protocol]:
+        return {test.name: cast(Protocol, test) for test in self.script.tests}
+
+    @cached_property
+    def texts(self) -> Texts:
+        return Texts(self.script.texts)
+
+
+def open_store(data: Path, *, create: bool = False) -> Store:
+    if not create and not (data / DATABASE_FILE).exists():
+        raise StudyError(
+            f"{data} holds no studies. Run 'evalapp build' first, or name the folder that you "
+            "built into with --data."
+        )
+    return Store(data)
+
+
+def study_names(store: Store) -> list[str]:
+    with store.read() as connection:
+        return builds.names(connection)
+
+
+def load_build(connection: Connection, build_id: int) -> BuiltStudy:
+    row = builds.load(connection, build_id)
+    return BuiltStudy(
+        build_id,
+        row.inputs_digest,
+        row.study_file,
+        Script.model_validate(row.script, context=PROTOCOLS),
+        builds.material(connection, build_id),
+        row.rate,
+        row.loudness_lufs,
+    )
+
+
+def load_study(connection: Connection, name: str) -> BuiltStudy:
+    if found := builds.current(connection, name):
+        return load_build(connection, found.id)
+    names = builds.names(connection)
+    remedy = suggestion(name, names) if names else "Run 'evalapp build' first."
+    raise StudyError(f"No study is called '{name}'. {remedy}")

@@ -1,0 +1,47 @@
+"""Reading a study file."""
+
+import re
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from conversion.validation import explain
+from evalapp.errors import StudyError
+from evalapp.protocols import PROTOCOLS
+from evalapp.study.schema import Study
+
+MOST_BYTES = 1_000_000
+
+
+def read_study_file(path: Path) -> tuple[Study, str]:
+    """The study, and the file's text."""
+    if path.stat().st_size > MOST_BYTES:
+        raise StudyError(f"{path} is over 1 MB, so it is no study file.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise StudyError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from error
+    try:
+        return Study.model_validate(tomllib.loads(text), context=PROTOCOLS), text
+    except tomllib.TOMLDecodeError as error:
+        raise StudyError(f"{path} is not valid TOML: {error}{_hint(text, error)}") from error
+    except ValidationError as error:
+        raise StudyError("\n  ".join([f"In {path}:", *explain(error).splitlines()])) from error
+
+
+def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:
+    place = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    remedy = ""
+    if "\\" in line:
+        remedy = "Put a Windows path in single quotes, as in 'C:\\speech', or write it with '/'."
+    elif re.search("[“”‘’]", line):
+        remedy = 'Use straight quotes ("), not the curly ones of a word processor.'
+    elif re.search(r"=\s*[^\W\d]", line):
+        remedy = 'Text goes in quotes, as in type = "mos"; true and false are in lower case.'
+    elif re.search(r"=\s*-?\d+,\d", line):
+        remedy = "Write a number with a decimal point, not a comma."
+    elif not line.isascii() or "\0" in line:
+        remedy = f"Look for an invisible or unusual character: {line[:60]!a}"
+    return f"\n  {line.strip()[:200]}\n{remedy}".rstrip()

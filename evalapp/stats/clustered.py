@@ -1,0 +1,142 @@
+"""The listener × sentence variance of a mean, or of a difference of means.
+
+Answers by one listener, or to one sentence, are not independent. Each answer contributes its
+residual over its group's count to the group's mean. Summing those by listener and by sentence
+gives two cluster-robust variances, and whatever each adds to the independent variance is added.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from evalapp.stats.analysis import ALPHA
+
+Floats = NDArray[np.floating]
+Indices = NDArray[np.intp]
+
+# Rounding leaves this much variance in answers that are all the same.
+_NO_VARIANCE = 1e-20
+
+
+class Spread(NamedTuple):
+    """A standard error and its degrees of freedom for each estimate, or NaN and the reason."""
+
+    error: Floats
+    df: Floats
+    note: NDArray[np.str_]
+
+    @property
+    def margin(self) -> Floats:
+        """Half the width of the confidence interval."""
+        return np.asarray(special.stdtrit(self.df, 1 - ALPHA / 2) * self.error)
+
+    def p(self, estimate: Floats) -> Floats:
+        """Two-sided, against zero."""
+        return np.asarray(2 * special.stdtr(self.df, -np.abs(estimate / self.error)))
+
+
+class _Clusters:
+    """For every two groups: the product of their cluster sums, and the clusters they share."""
+
+    def __init__(self, group: Indices, groups: int, labels: pd.Series, share: Floats) -> None:
+        cluster, names = pd.factorize(labels)
+        shape = groups, len(names)
+        sums = sparse.csr_array((share, (group, cluster)), shape=shape)
+        present = sparse.csr_array((np.ones(len(group)), (group, cluster)), shape=shape).sign()
+        self._products = (sums @ sums.T).toarray()
+        self._shared = (present @ present.T).toarray()
+        self.counts: Floats = self._shared.diagonal()
+
+    def of_means(self) -> tuple[Floats, Floats]:
+        return self._products.diagonal(), self.counts
+
+    def of_differences(self, a: Indices, b: Indices) -> tuple[Floats, Floats]:
+        squares = self._products[a, a] + self._products[b, b] - 2 * self._products[a, b]
+        return squares, self.counts[a] + self.counts[b] - self._shared[a, b]
+
+
+class GroupMeans:
+    """The means of `values` in groups 0…`groups` − 1. A group may be empty."""
+
+    def __init__(
+        self, values: Floats, group: Indices, groups: int, listener: pd.Series, sentence: pd.Series
+    ) -> None:
+        self.n = np.bincount(group, minlength=groups)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            self.mean: Floats = np.bincount(group, values, groups) / self.n
+            share = (values - self.mean[group]) / self.n[group]
+            squares = np.bincount(group, share**2, groups)
+            self.plain_variance = np.where(self.n > 1, squares * self.n / (self.n - 1), np.nan)
+        self._by_listener = _Clusters(group, groups, listener, share)
+        self._by_sentence = _Clusters(group, groups, sentence, share)
+        self.listeners = self._by_listener.counts.astype(int)
+        self.sentences = self._by_sentence.counts.astype(int)
+
+    def plain_spread(self) -> Spread:
+        """Student's, which takes the answers as independent."""
+        return Spread(np.sqrt(self.plain_variance), self.n - 1.0, np.full(len(self.n), ""))
+
+    def spread(self) -> Spread:
+        return _combine(
+            self.plain_variance,
+            self.n - 1.0,
+            self._by_listener.of_means(),
+            self._by_sentence.of_means(),
+            self.listeners,
+        )
+
+    def welch_spread(self, a: Indices, b: Indices) -> Spread:
+        """Of `mean[a] - mean[b]`, taking the answers as independent."""
+        first, second = self.plain_variance[a], self.plain_variance[b]
+        variance = np.where(first + second > _NO_VARIANCE, first + second, np.nan)
+        df = variance**2 / (first**2 / (self.n[a] - 1) + second**2 / (self.n[b] - 1))
+        return Spread(np.sqrt(variance), df, np.full(len(a), ""))
+
+    def difference_spread(self, a: Indices, b: Indices) -> Spread:
+        """Of `mean[a] - mean[b]`. What a shared listener or sentence adds to both cancels."""
+        return _combine(
+            self.plain_variance[a] + self.plain_variance[b],
+            self.n[a] + self.n[b] - 2.0,
+            self._by_listener.of_differences(a, b),
+            self._by_sentence.of_differences(a, b),
+            np.minimum(self.listeners[a], self.listeners[b]),
+        )
+
+
+def _combine(
+    independent: Floats,
+    independent_df: Floats,
+    by_listener: tuple[Floats, Floats],
+    by_sentence: tuple[Floats, Floats],
+    fewest_listeners: NDArray[np.int_],
+) -> Spread:
+    """v0 + max(vL − v0, 0) + max(vS − v0, 0), with Satterthwaite's degrees of freedom."""
+    listeners, sentences = by_listener[1], by_sentence[1]
+    variance = independent.copy()
+    independent_weight = np.ones_like(variance)
+    uncertainty = np.zeros_like(variance)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for squares, count in (by_listener, by_sentence):
+            clustered = squares * count / (count - 1)
+            adds = (count > 1) & (clustered > independent)
+            variance += np.where(adds, clustered - independent, 0)
+            uncertainty += np.where(adds, clustered**2 / (count - 1), 0)
+            independent_weight -= adds
+        uncertainty += (independent_weight * independent) ** 2 / independent_df
+        floor = np.where(sentences > 1, np.minimum(listeners, sentences), listeners) - 1
+        df = np.maximum(variance**2 / uncertainty, floor)
+    lacks = {
+        "no answers": fewest_listeners == 0,
+        "one listener, so no interval": fewest_listeners == 1,
+        "the answers do not vary, so no interval": variance < _NO_VARIANCE,
+    }
+    empty = np.any(list(lacks.values()), axis=0)
+    notes = lacks | {"one sentence, so clustered by listener only": sentences == 1}
+    return Spread(
+        np.sqrt(np.where(empty, np.nan, variance)),
+        np.where(empty, np.nan, df),
+        np.select(list(notes.values()), list(notes), default=""),
+    )

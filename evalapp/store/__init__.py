@@ -1,0 +1,1 @@
+"""The database and the audio files of one data folder."""

@@ -1,0 +1,71 @@
+"""Queries on built studies and their samples."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from evalapp.store.tables import BuildRow, Record, SampleRow
+from evalapp.study.material import Clip, Item, Material, Sample
+
+_CURRENT = BuildRow.replaced_at.is_(None)
+
+
+def names(connection: Connection) -> list[str]:
+    return list(connection.scalars(select(BuildRow.name).where(_CURRENT).order_by(BuildRow.name)))
+
+
+def current(connection: Connection, name: str) -> Record | None:
+    """The id and inputs digest of the build that listeners of `name` get."""
+    query = select(BuildRow.id, BuildRow.inputs_digest).where(BuildRow.name == name, _CURRENT)
+    return connection.execute(query).first()
+
+
+def load(connection: Connection, build_id: int) -> Record:
+    return connection.execute(select(BuildRow).where(BuildRow.id == build_id)).one()
+
+
+def samples(connection: Connection, build_id: int) -> Sequence[Record]:
+    query = select(SampleRow).where(SampleRow.build_id == build_id).order_by(SampleRow.position)
+    return connection.execute(query).all()
+
+
+def material(connection: Connection, build_id: int) -> Material:
+    return Material(
+        {
+            Sample(row.system, Item(row.pair, row.sentence)): Clip(row.digest, row.seconds)
+            for row in samples(connection, build_id)
+        }
+    )
+
+
+def add(connection: Connection, name: str, **columns: object) -> int:
+    """Add a build of `name`, and mark any earlier one as replaced."""
+    now = datetime.now(UTC)
+    connection.execute(
+        update(BuildRow).where(BuildRow.name == name, _CURRENT).values(replaced_at=now)
+    )
+    added = insert(BuildRow).values(name=name, built_at=now, **columns).returning(BuildRow.id)
+    return connection.execute(added).scalar_one()
+
+
+def amend(connection: Connection, build_id: int, **columns: object) -> None:
+    connection.execute(update(BuildRow).where(BuildRow.id == build_id).values(**columns))
+
+
+def set_samples(
+    connection: Connection, build_id: int, material: Material, mcd: Mapping[Sample, float]
+) -> None:
+    connection.execute(delete(SampleRow).where(SampleRow.build_id == build_id))
+    rows = [
+        {
+            "build_id": build_id,
+            "position": position,
+            "system": sample.system,
+            "mcd": mcd.get(sample),
+        }
+        | sample.item._asdict()
+        | clip._asdict()
+        for position, (sample, clip) in enumerate(material.clips.items())
+    ]
+    connection.execute(insert(SampleRow), rows)

@@ -1,0 +1,125 @@
+"""The tables. `migrations/` creates them, and a test holds the two together."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    MetaData,
+    Row,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.types import TypeDecorator
+
+Record = Row[*tuple[Any, ...]]
+"""A row that a query gives, with its columns as attributes."""
+
+
+class UtcDateTime(TypeDecorator[datetime]):
+    """Aware times, which SQLite would hand back naive."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    # A migration can alter a constraint in SQLite only by its name.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map = {datetime: UtcDateTime}
+
+
+class BuildRow(Base):
+    """A study as it was built. A rebuild that changes it marks this row and adds another."""
+
+    __tablename__ = "builds"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(index=True)
+    study_file: Mapped[str]
+    script: Mapped[dict[str, Any]] = mapped_column(JSON)
+    inputs_digest: Mapped[str]
+    """Of the study file and all that it reads: tells that a rebuild has nothing to do."""
+    rate: Mapped[int]
+    loudness_lufs: Mapped[float]
+    built_at: Mapped[datetime]
+    replaced_at: Mapped[datetime | None]
+
+
+class SampleRow(Base):
+    __tablename__ = "samples"
+
+    build_id: Mapped[int] = mapped_column(ForeignKey("builds.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    system: Mapped[str]
+    pair: Mapped[str]
+    sentence: Mapped[str]
+    digest: Mapped[str]
+    seconds: Mapped[float]
+    mcd: Mapped[float | None]
+
+
+class ListenerRow(Base):
+    __tablename__ = "listeners"
+    __table_args__ = (
+        Index(None, "build_id", "kind", "slot"),
+        Index(None, "build_id", "held_until"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    build_id: Mapped[int] = mapped_column(ForeignKey("builds.id"))
+    token_digest: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    """`real` or `simulated`. Each kind has its own slots."""
+    slot: Mapped[int]
+    held_until: Mapped[datetime | None]
+    """When the slot may go to someone else. Empty once it has, or the listener has finished."""
+    position: Mapped[int]
+    """The first step without an answer."""
+    last_position: Mapped[int]
+    joined_at: Mapped[datetime]
+    finished_at: Mapped[datetime | None]
+
+
+class StepRow(Base):
+    __tablename__ = "steps"
+
+    listener_id: Mapped[int] = mapped_column(ForeignKey("listeners.id"), primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    test: Mapped[str | None]
+    clips: Mapped[list[Any]] = mapped_column(JSON)
+    facts: Mapped[dict[str, Any]] = mapped_column(JSON)
+    number: Mapped[int]
+    total: Mapped[int]
+
+
+class AnswerRow(Base):
+    __tablename__ = "answers"
+    __table_args__ = (
+        ForeignKeyConstraint(["listener_id", "position"], ["steps.listener_id", "steps.position"]),
+    )
+
+    listener_id: Mapped[int] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    value: Mapped[Any] = mapped_column(JSON)
+    answered_at: Mapped[datetime]
+    response_ms: Mapped[int | None]
+    plays: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))

@@ -1,0 +1,1 @@
+"""The site. Routes parse a request, call a service, and render its result."""

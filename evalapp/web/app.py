@@ -1,0 +1,72 @@
+"""The app factory, with the headers and error replies that every route shares."""
+
+from flask import Flask, Response, current_app, jsonify, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from evalapp.errors import ListenerError, StorageError
+from evalapp.resources import bundled
+from evalapp.services.listen import Listening
+from evalapp.store.engine import Store
+from evalapp.web import listener
+
+MOST_REQUEST_BYTES = 256 * 1024
+
+_STATUS = {"unknown": 404, "conflict": 409, "invalid": 422}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(store: Store) -> Flask:
+    app = Flask("evalapp", template_folder=bundled("templates"), static_folder=bundled("static"))
+    app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
+    app.extensions["listening"] = Listening(store)
+    app.register_blueprint(listener.routes)
+    app.add_url_rule("/", view_func=front_page)
+    app.after_request(_add_headers)
+    app.register_error_handler(ListenerError, _refused)
+    app.register_error_handler(StorageError, _unavailable)
+    app.register_error_handler(HTTPException, _failed)
+    return app
+
+
+def front_page() -> str:
+    return render_template(
+        "notice.html",
+        title="Listening tests",
+        text="To take part in a test, open the link that you were sent.",
+    )
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    return response
+
+
+def _refused(error: ListenerError) -> ResponseReturnValue:
+    return _error_reply(_STATUS[error.code], error.code, str(error))
+
+
+def _unavailable(error: StorageError) -> ResponseReturnValue:
+    current_app.logger.error("Cannot use the database: %s", error)
+    return _error_reply(503, "unavailable", "Nothing can be saved just now. Try again.")
+
+
+def _failed(error: HTTPException) -> ResponseReturnValue:
+    return _error_reply(error.code or 500, "request", error.description or error.name)
+
+
+def _error_reply(status: int, code: str, message: str) -> ResponseReturnValue:
+    if request.path.startswith("/api/"):
+        return jsonify(error=code, message=message), status
+    if status == 404:
+        title, message = "Nothing here", "Check that you have the whole link, as it was sent."
+    else:
+        title = "Something went wrong"
+    return render_template("notice.html", title=title, text=message), status

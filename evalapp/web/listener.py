@@ -1,0 +1,73 @@
+"""The listener's page, and the API that it is a client of."""
+
+from typing import Any, cast
+
+from flask import Blueprint, Response, abort, current_app, render_template, request
+
+from evalapp.services.listen import Listening, Place, Playback
+from evalapp.services.steps import expected_minutes
+from evalapp.study.texts import PAGE_TEXTS, paragraphs
+
+routes = Blueprint("listener", __name__)
+
+Reply = dict[str, Any]
+
+
+def _listening() -> Listening:
+    return cast(Listening, current_app.extensions["listening"])
+
+
+def _step(place: Place) -> Reply:
+    steps = f"{request.script_root}/api/listeners/{place.token}/steps"
+    return {"step": place.view(lambda step_id, index: f"{steps}/{step_id}/audio/{index}")}
+
+
+def _body() -> dict[str, Any]:
+    # Requiring JSON's content type also keeps other sites' forms out.
+    body = request.get_json()
+    if not isinstance(body, dict):
+        abort(400, "Send a JSON object.")
+    return body
+
+
+@routes.get("/s/<name>", strict_slashes=False)
+def page(name: str) -> str:
+    study = _listening().study(name)
+    return render_template(
+        "listen.html",
+        name=name,
+        title=study.script.title,
+        welcome=paragraphs(study.texts("welcome")),
+        duration=study.texts("duration", minutes=expected_minutes(study)),
+        texts={key: study.texts(key) for key in PAGE_TEXTS},
+    )
+
+
+@routes.post("/api/studies/<name>/listeners")
+def join(name: str) -> tuple[Reply, int]:
+    _body()
+    place = _listening().join(name)
+    return {"token": place.token} | _step(place), 201
+
+
+@routes.get("/api/listeners/<token>")
+def current_step(token: str) -> Reply:
+    return _step(_listening().place(token))
+
+
+@routes.put("/api/listeners/<token>/steps/<step_id>")
+def answer(token: str, step_id: str) -> Reply:
+    body = _body()
+    playback = Playback.model_validate(body)
+    return _step(_listening().answer(token, step_id, body.get("value"), playback))
+
+
+@routes.get("/api/listeners/<token>/steps/<step_id>/audio/<int:index>")
+def audio(token: str, step_id: str, index: int) -> Response:
+    # Not `send_file`: a file's name, date or ETag would tell one sample from another.
+    wav = _listening().audio(token, step_id, index)
+    response = Response(
+        wav, mimetype="audio/wav", headers={"Cache-Control": "private, max-age=3600"}
+    )
+    response.make_conditional(request, accept_ranges=True, complete_length=len(wav))
+    return response

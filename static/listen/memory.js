@@ -1,0 +1,20 @@
+// What survives a reload: the listener's token, and an answer that is not yet acknowledged.
+import { study } from "./study.js";
+
+const key = `evalapp:${study.root}/${study.name}`;
+
+export function recall() {
+  try {
+    return JSON.parse(localStorage.getItem(key)) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+export function remember(state) {
+  try {
+    localStorage.setItem(key, JSON.stringify(state));
+  } catch {
+    // With storage blocked the test still runs, though a reload cannot resume it.
+  }
+}
