@@ -18,13 +18,18 @@ test: $(VENV)/installed-dev
 	$(BIN)/pytest
 
 $(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "evalapp needs Python 3.11 or newer, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/python
+# An environment that uv made has no pip.
+$(BIN)/pip3: | $(BIN)/python
+	$(BIN)/python -m ensurepip >/dev/null
+
+$(VENV)/installed: pyproject.toml constraints.txt | $(BIN)/pip3
 	@echo "Installing into $(VENV). The first time takes a minute or two."
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip3
 	$(INSTALL) '.[dev]'
 	touch $@ $(VENV)/installed

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from conversion.errors import ConversionError, ConversionWarning
 
 if TYPE_CHECKING:
-    from conversion.api import convert, train
+    from conversion.api import convert, sinewaves, train
     from conversion.audio import Audio, read_audio, write_wav
     from conversion.model_file import load, save
     from conversion.settings import SystemSettings
@@ -25,6 +25,7 @@ __all__ = [
     "load",
     "read_audio",
     "save",
+    "sinewaves",
     "train",
     "write_wav",
 ]
@@ -37,6 +38,7 @@ _HOMES = {
     "load": "model_file",
     "read_audio": "audio",
     "save": "model_file",
+    "sinewaves": "api",
     "train": "api",
     "write_wav": "audio",
 }

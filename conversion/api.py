@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
@@ -12,6 +13,7 @@ from conversion.audio import write_wav
 from conversion.cache import Cache
 from conversion.corpus import find_sentences, natural_order, shared_sentences
 from conversion.errors import ConversionError, ConversionWarning, listing
+from conversion.files import atomic_write
 from conversion.parallel import Progress, parallel_map
 from conversion.settings import SystemSettings
 from conversion.system import System
@@ -70,8 +72,38 @@ def convert(
         return parallel_map(convert_file, outputs, label="Converting", progress=progress)
 
 
+def sinewaves(
+    files: Iterable[str | Path],
+    out: str | Path,
+    *,
+    overwrite: bool = False,
+    cache: str | Path | None = None,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Write each file's pure-prosody signal to `out/<stem>.wav`, as `convert` writes its files.
+
+    The files of one folder are taken to be one speaker's, and share an F0 range.
+    """
+    from conversion.sinewave import sinewave_files  # its imports would slow `train` and `convert`
+
+    outputs = _output_files([Path(file) for file in files], Path(out), overwrite)
+    check_files(outputs, progress)
+    made: dict[Path, Path] = {}
+    with TemporaryDirectory() as scratch:
+        for folder in dict.fromkeys(path.parent for path in outputs):
+            own = [path for path in outputs if path.parent == folder]
+            signals = sinewave_files(own, cache=Path(cache or scratch), progress=progress)
+            made |= zip(own, signals, strict=True)
+        for path, output in outputs.items():
+            with atomic_write(output) as file:
+                file.write(made[path].read_bytes())
+    return list(outputs.values())
+
+
 def _training_files(source: Path, target: Path, count: int | None) -> list[tuple[Path, Path]]:
-    sources, targets = find_sentences(source), find_sentences(target)
+    sources, targets = (
+        find_sentences(folder, tags=[source.name, target.name]) for folder in (source, target)
+    )
     shared = shared_sentences(sources, targets)
     if not shared:
         raise ConversionError(
@@ -115,6 +147,7 @@ def _output_files(files: Sequence[Path], out: Path, overwrite: bool) -> dict[Pat
         raise ConversionError(f"{out} holds the input files. Choose another output folder.")
     if not overwrite and (taken := [path.name for path in outputs.values() if path.exists()]):
         raise ConversionError(
-            f"{out} already holds {listing(taken)}. Choose another folder, or pass --overwrite."
+            f"{out} already holds {listing(taken)}. Choose another folder, or overwrite them "
+            "(--overwrite, or overwrite=True)."
         )
     return outputs

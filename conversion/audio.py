@@ -11,7 +11,7 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from conversion.errors import ConversionError
+from conversion.errors import ConversionError, counted
 from conversion.files import atomic_write
 from conversion.parallel import Progress, parallel_map
 
@@ -96,7 +96,7 @@ def _signal_fault(audio: Audio) -> str | None:
     if not np.isfinite(audio.samples).all():
         return "has samples that are NaN or infinite; make it again"
     if np.ptp(audio.samples) == 0:
-        return "is silent; replace or remove it"
+        return "is silent, or its channels cancel when mixed; replace or remove it"
     return None
 
 
@@ -107,8 +107,9 @@ def inspect_audio(
     unique = list(dict.fromkeys(paths))
     found = parallel_map(_inspect, unique, label="Checking audio", progress=progress)
     if faults := [str(result) for result in found if isinstance(result, ConversionError)]:
-        count = "1 file" if len(faults) == 1 else f"{len(faults)} files"
-        raise ConversionError("\n  ".join([f"{count} cannot be used:", *faults]))
+        raise ConversionError(
+            "\n  ".join([f"{counted(len(faults), 'file')} cannot be used:", *faults])
+        )
     return {p: info for p, info in zip(unique, found, strict=True) if isinstance(info, AudioInfo)}
 
 

@@ -33,7 +33,7 @@ def find_sentences(folder: Path, *, tags: Iterable[str] = ()) -> dict[str, Path]
         if sentences.setdefault(sentence, file) != file:
             raise ConversionError(
                 f"{sentences[sentence]} and {file} are both sentence '{sentence}'. "
-                "Rename or remove one."
+                "Name the folder that has one file for each sentence, or rename one."
             )
     return {sentence: sentences[sentence] for sentence in sorted(sentences, key=natural_order)}
 
@@ -87,6 +87,8 @@ def _audio_files(folder: Path, depth: int = 3) -> list[Path]:
 
 
 def _composed(name: str) -> str:
+    if re.search("[\ud800-\udfff]", name):
+        raise ConversionError(f"The file name {name!a} is not UTF-8. Rename it.")
     # macOS stores an accent apart from its letter, and other systems do not.
     return unicodedata.normalize("NFC", name)
 

@@ -12,11 +12,15 @@ _REPEATED_SECONDS = 4
 
 
 def loudness_lufs(audio: Audio) -> float:
-    """Gated loudness. A clip shorter than the standard's 400 ms block is measured repeated."""
+    """Gated loudness. A clip shorter than the standard's 400 ms block is measured repeated.
+
+    A stereo check counts as the mean of its channels, since mono reaches both ears too.
+    """
     samples = audio.samples
     if audio.seconds <= _BLOCK_SECONDS:
         samples = np.resize(samples, _REPEATED_SECONDS * audio.rate)
-    return float(pyloudnorm.Meter(audio.rate).integrated_loudness(samples))
+    summed = float(pyloudnorm.Meter(audio.rate).integrated_loudness(samples))
+    return summed - 10 * math.log10(samples.size / len(samples))
 
 
 def level(audio: Audio, target_lufs: float) -> Audio:

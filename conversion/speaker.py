@@ -38,6 +38,14 @@ def find_f0_range(contours: Sequence[Floats]) -> F0Range:
     )
 
 
+def mean_f0_hz(contours: Sequence[Floats]) -> float | None:
+    """The geometric mean within the speaker's range, or None if hardly anything is voiced."""
+    limits = find_f0_range(contours)
+    f0_hz = np.concatenate(contours)
+    f0_hz = f0_hz[(f0_hz >= limits.floor_hz) & (f0_hz <= limits.ceiling_hz)]
+    return float(np.exp(np.log(f0_hz).mean())) if len(f0_hz) >= _FEWEST_VOICED_FRAMES else None
+
+
 def find_silence_db(utterances: Sequence[Features]) -> float:
     """The `level_db` under which this speaker is silent: a margin above their noise floor."""
     noise_db = np.median([np.percentile(u.level_db, _NOISE_PERCENTILE) for u in utterances])

@@ -15,12 +15,22 @@ class UnknownError(ListenerError):
     code = "unknown"
 
 
+class RebuiltError(ListenerError):
+    code = "rebuilt"
+
+
 class InvalidAnswerError(ListenerError):
     code = "invalid"
 
 
 class ConflictError(ListenerError):
     code = "conflict"
+
+
+class NotAdmittedError(ListenerError):
+    """The message is in the study's own words, for the listener to read."""
+
+    code = "not-admitted"
 
 
 class StorageError(StudyError):

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +19,9 @@ from evalapp.store.engine import Store
 from evalapp.web.app import create_app
 
 SYSTEMS = ("kestrel", "plover", "wagtail")
+VOICES = (*SYSTEMS, "source", "target")
+SPEAKERS_HZ = {"ann": 200, "bea": 212, "cat": 230, "dan": 104, "eli": 112}
+MARKER_HZ = 7000
 
 
 def unavailable(reason):
@@ -42,7 +46,25 @@ def pitch_of(wav):
 def identify(wav):
     """The system and sentence of a clip of `Lab.tones`, from nothing but its sound."""
     system, sentence = divmod(round(pitch_of(wav) / 20) * 20, 1000)
-    return SYSTEMS[system - 1], f"s{sentence // 20:02}"
+    return VOICES[system - 1], f"s{sentence // 20:02}"
+
+
+def is_low_passed(wav):
+    samples, rate = soundfile.read(io.BytesIO(wav))
+    spectrum = np.abs(np.fft.rfft(samples, rate))
+    return spectrum[MARKER_HZ] < spectrum.max() / 100
+
+
+def speaker_of(wav):
+    return min(SPEAKERS_HZ, key=lambda name: abs(SPEAKERS_HZ[name] - pitch_of(wav)))
+
+
+def toml_tests(*tables):
+    """Each is a type, then that test's other lines."""
+    return "".join(
+        f'[[tests]]\ntype = "{kind}"\n{rest}\n'
+        for kind, _, rest in (t.partition("\n") for t in tables)
+    )
 
 
 class Lab:
@@ -57,8 +79,18 @@ class Lab:
         for index, system in enumerate(systems, start=1):
             for sentence in range(1, sentences + 1):
                 samples = tone(1000 * index + 20 * sentence, seconds)
+                samples += tone(MARKER_HZ, seconds) / 4
                 write(self.folder / system / f"s{sentence:02}.wav", samples)
         return self
+
+    def voices(self, sentences=4, speakers=SPEAKERS_HZ):
+        """A corpus of buzzes with a known F0, and its `[corpus]` table."""
+        for speaker, hz in speakers.items():
+            for sentence in range(1, sentences + 1):
+                path = self.folder / "corpus" / speaker / f"s{sentence:02}.wav"
+                write(path, sum(tone(hz * n, 0.2 + sentence / 100) / n for n in range(1, 15)))
+                path.with_suffix(".txt").write_text(f"Sentence {sentence}.")
+        return '[corpus]\npath = "corpus"\n'
 
     def study(self, top="", tests='[[tests]]\ntype = "mos"', systems=SYSTEMS, name="trial-run"):
         if not isinstance(systems, str):
@@ -97,15 +129,27 @@ class Lab:
     def listener(self, name="trial-run", **body):
         return Listener(self.client, name, body)
 
-    def serve(self, port=0, command="serve"):
+    def serve(self, port=0, command="serve", data=None):
         """Start the real server in its own process, and return its address."""
-        words = ["-m", "evalapp", command, "--port", str(port), "--data", str(self.data)]
+        words = ["-m", "evalapp", command, "--port", str(port), "--data", str(data or self.data)]
         self.server = subprocess.Popen([sys.executable, *words], stdout=subprocess.PIPE, text=True)
         for line in self.server.stdout:
             if found := re.search(r"Serving at (http://127\.0\.0\.1:(\d+))", line):
                 self.port = int(found[2])
                 return found[1]
         raise AssertionError("the server did not start")
+
+    @contextmanager
+    def full_disk(self):
+        """The running server can write no file past its first byte."""
+        if sys.platform != "linux":
+            unavailable("only Linux can limit another process")
+        import resource
+
+        before = resource.prlimit(self.server.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(self.server.pid, resource.RLIMIT_FSIZE, (1, before[1]))
+        yield
+        resource.prlimit(self.server.pid, resource.RLIMIT_FSIZE, before)
 
     def kill(self):
         self.server.kill()
@@ -143,8 +187,10 @@ class Listener:
         return reply.data
 
     def answer(self, value=..., **details):
-        if value is ...:
-            value = self.step["choices"][0]["value"] if self.step["choices"] else None
+        if value is ... and self.step["choices"]:
+            value = self.step["choices"][0]["value"]
+        elif value is ...:
+            value = {f["name"]: 100 for f in self.step["fields"] if f["type"] == "slider"} or None
         reply = self.put(value, **details)
         assert reply.status_code == 200, reply.text
         self.step = reply.json["step"]

@@ -1,12 +1,14 @@
 """The `evalapp` command. Commands import what they need when they run, so `--help` is quick."""
 
+import io
+import sys
 import warnings
 from typing import Any
 
 import click
 
 from conversion.errors import ConversionError, ConversionWarning
-from evalapp.cli import conversion, results, site, study
+from evalapp.cli import conversion, recruiting, results, site, study
 from evalapp.errors import StudyError
 
 
@@ -17,6 +19,8 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a Windows code page lacks some signs
         with warnings.catch_warnings():
             warnings.simplefilter("default", ConversionWarning)
             warnings.showwarning = lambda message, *_: click.echo(f"Note: {message}", err=True)
@@ -40,10 +44,13 @@ class _Commands(click.Group):
         study.build,
         site.serve,
         study.simulate,
+        recruiting.state,
+        recruiting.invite,
         results.results,
         results.export,
         conversion.train,
         conversion.convert,
+        conversion.sinewave,
     ],
 )
 @click.version_option(package_name="evalapp")

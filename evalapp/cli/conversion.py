@@ -1,9 +1,10 @@
-"""`train` and `convert`: one system, outside any study."""
+"""The commands that work on audio outside any study."""
 
 from pathlib import Path
 
 import click
 
+from conversion.errors import counted
 from evalapp.cli.common import data_option, progress_bar
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -72,11 +73,16 @@ def train(
     click.echo(f"{verb} {out}: {system.settings.method} at {system.rate} Hz.")
 
 
+_files_argument = click.argument("files", type=_FILE, nargs=-1, required=True)
+_out_option = click.option("--out", type=_FOLDER, required=True, help="The folder for <stem>.wav.")
+_overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files already there.")
+
+
 @click.command()
 @click.argument("model", type=_FILE)
-@click.argument("files", type=_FILE, nargs=-1, required=True)
-@click.option("--out", type=_FOLDER, required=True, help="The folder for <stem>.wav.")
-@click.option("--overwrite", is_flag=True, help="Replace files that are already there.")
+@_files_argument
+@_out_option
+@_overwrite_option
 @data_option
 def convert(model: Path, files: tuple[Path, ...], out: Path, overwrite: bool, data: Path) -> None:
     """Convert the source speaker's FILES with a trained MODEL."""
@@ -87,4 +93,24 @@ def convert(model: Path, files: tuple[Path, ...], out: Path, overwrite: bool, da
         written = conversion.convert(
             system, files, out, overwrite=overwrite, cache=data / "cache", progress=progress
         )
-    click.echo(f"Wrote {len(written)} {'file' if len(written) == 1 else 'files'} to {out}.")
+    _report(written, out)
+
+
+@click.command()
+@_files_argument
+@_out_option
+@_overwrite_option
+@data_option
+def sinewave(files: tuple[Path, ...], out: Path, overwrite: bool, data: Path) -> None:
+    """Reduce the speech in FILES to its pure prosody."""
+    import conversion
+
+    with progress_bar() as progress:
+        written = conversion.sinewaves(
+            files, out, overwrite=overwrite, cache=data / "cache", progress=progress
+        )
+    _report(written, out)
+
+
+def _report(written: list[Path], out: Path) -> None:
+    click.echo(f"Wrote {counted(len(written), 'file')} to {out}.")

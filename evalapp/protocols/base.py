@@ -1,60 +1,113 @@
 """What every test type provides. A protocol's fields are the keys of its `[[tests]]` table."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
 
+from pydantic import Field
+
+from conversion.errors import suggestion
+from evalapp.errors import StudyError
 from evalapp.protocols.simulated import SimulatedListener
-from evalapp.study.material import Material, Step
+from evalapp.study.keys import Words
+from evalapp.study.material import Material, Sample, Step
 from evalapp.study.schema import Test
 from evalapp.study.texts import Texts
 
-if TYPE_CHECKING:
-    import pandas as pd
+MOST_TRIALS = 2000
 
-    from evalapp.stats.analysis import Analysis
+View = dict[str, Any]
+Row = dict[str, object]
+
+
+class Seat(NamedTuple):
+    """All that a listener's plan depends on."""
+
+    material: Material
+    seed: int
+    slot: int
 
 
 class Protocol(Test):
-    """Plans trials, describes a step, checks an answer, and analyses the answers.
+    """Plans trials, describes a step, and turns an answer into rows for the statistics.
 
-    The site imports protocols, so only `analyse` may import the numerical libraries.
+    An answer is checked against the choices or fields that `describe` gives. The site imports
+    protocols, so they import nothing numerical.
     """
 
-    instructions: str = ""
-    question: str = ""
+    columns: ClassVar[Sequence[str]]
+    """The type's own columns of `responses.csv`."""
+    uses_whole_corpus: ClassVar[bool] = False
 
-    @abstractmethod
+    instructions: Words | None = None
+    question: Words | None = None
+    trials: int | None = Field(None, strict=True, ge=1, le=MOST_TRIALS)
+
     def resolve(self, material: Material, texts: Texts) -> Self:
         """A copy with every default filled in, or a `StudyError` if `material` does not suit."""
+        return self._with(
+            question=self.question or texts(f"{self.type}_question"),
+            instructions=self.instructions or texts(f"{self.type}_instructions"),
+        )
 
     @abstractmethod
-    def plan(self, material: Material, seed: int, slot: int) -> tuple[list[Step], list[Step]]:
-        """The practice and the trials of one design slot."""
+    def needs(self, material: Material) -> Iterable[Sample]:
+        """The audio that the test plays, beyond the systems' samples."""
 
     @abstractmethod
-    def describe(self, step: Step, texts: Texts) -> dict[str, Any]:
-        """What the page shows of a step: `question`, `audio` labels and `choices`."""
+    def plan(self, seat: Seat) -> list[Step]:
+        """The steps after the instructions."""
+
+    def follow_up(self, step: Step, value: Any, seat: Seat) -> list[Step]:
+        """Steps that depend on the answer to a step with `fields`, and come straight after it."""
+        return []
+
+    def typical_plan(self, seat: Seat) -> list[Step]:
+        """A plan with its follow-ups, to tell how long the test takes."""
+        return self.plan(seat)
 
     @abstractmethod
-    def check(self, step: Step, value: object) -> object:
-        """`value` as it is stored, or an `InvalidAnswerError`."""
+    def describe(self, step: Step, material: Material, texts: Texts) -> View:
+        """What the page shows of a step: its words, `audio` labels, and `choices` or `fields`."""
 
     @abstractmethod
-    def columns(self) -> list[str]:
-        """The type's own columns of `responses.csv`."""
-
-    @abstractmethod
-    def rows(self, step: Step, value: Any) -> list[dict[str, object]]:
-        """An answer, in those columns."""
-
-    @abstractmethod
-    def analyse(self, responses: "pd.DataFrame") -> "Analysis":
-        """The statistics of the scored rows."""
+    def rows(self, step: Step, value: Any) -> list[Row]:
+        """An answer to a trial, in `columns`."""
 
     @abstractmethod
     def simulate(self, step: Step, listener: SimulatedListener) -> object:
-        """A simulated listener's answer."""
+        """A simulated listener's answer to a step that has choices or fields."""
 
     @abstractmethod
     def outline(self, material: Material) -> str:
         """The design in a sentence, for the experimenter."""
+
+    def _with(self, **keys: object) -> Self:
+        return self.model_copy(update=keys)
+
+    def _refusal(self, fault: str) -> StudyError:
+        return StudyError(f"Test '{self.name}' {fault}")
+
+    def _require(self, names: Iterable[str], known: Sequence[str], what: str) -> None:
+        for name in names:
+            if name not in known:
+                raise self._refusal(f"has no {what} '{name}' to play. {suggestion(name, known)}")
+
+    def _fit_trials(self, cells: int, conditions: int, fitting: int) -> int:
+        """`trials`, by default as many whole sets of conditions as are `fitting`."""
+        if self.trials and self.trials > cells:
+            raise self._refusal(
+                f"asks for {self.trials} trials, but has only {cells} different ones. "
+                "Lower 'trials', or add sentences."
+            )
+        return self.trials or min(cells, fitting - fitting % conditions or fitting) or 1
+
+
+def choices(values: Iterable[object], labels: Iterable[str]) -> list[View]:
+    return [{"value": value, "label": label} for value, label in zip(values, labels, strict=True)]
+
+
+def lettered(texts: Texts, count: int) -> list[View]:
+    """Labels for clips A, B, …, and the keys that play them in any language."""
+    labels = texts.labels("letters")[:count]
+    return [{"label": label, "key": chr(ord("A") + n)} for n, label in enumerate(labels)]

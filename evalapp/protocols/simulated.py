@@ -27,3 +27,8 @@ class SimulatedListener:
     def opinion(self, system: str, sentence: str) -> float:
         appeal = seeded(self.seed, "sentence", sentence).gauss(0, SENTENCE_SD)
         return self.effects.get(system, 0) + self.leniency + appeal + self.rng.gauss(0, NOISE_SD)
+
+    def familiarity(self, candidate: str, speaker: str) -> float:
+        """How much a clip by `speaker` reminds them of `candidate`."""
+        cue = self.effects.get(speaker, 0) if candidate == speaker else 0
+        return cue + self.rng.gauss(0, NOISE_SD)

@@ -8,27 +8,38 @@ from evalapp.report.document import Table, figure, interval, p_value
 
 
 def summary_table(summary: pd.DataFrame) -> Table:
+    keys = list(summary.columns[: summary.columns.get_loc("n")])
+    if keys == ["system"]:
+        summary = summary.sort_values("mean", ascending=False, kind="stable")
+    names = summary[keys].astype(str).agg(", ".join, axis=1)
     rows = [
         [
-            row.system,
+            name,
             figure(row.mean),
             interval(row.ci_low, row.ci_high),
             interval(row.ci_plain_low, row.ci_plain_high),
             str(row.n),
             str(row.listeners),
         ]
-        for row in summary.sort_values("mean", ascending=False, kind="stable").itertuples()
+        for name, row in zip(names, summary.itertuples(), strict=True)
     ]
-    notes = summary[summary["note"] != ""].groupby("note")["system"].agg(", ".join)
+    notes = {f"{name}: {note}." for name, note in zip(names, summary["note"], strict=True) if note}
     return Table(
-        ["System", "Mean", "95% interval", "Plain interval", "Answers", "Listeners"],
+        [
+            ", ".join(keys).capitalize(),
+            "Mean",
+            "95% interval",
+            "Plain interval",
+            "Answers",
+            "Listeners",
+        ],
         rows,
         numeric=range(1, 6),
         caption=" ".join(
             [
                 "The 95% interval allows for differences among listeners and sentences. The plain "
                 "one does not, and is only for comparing with published work.",
-                *(f"{systems}: {note}." for note, systems in notes.items()),
+                *sorted(notes),
             ]
         ),
     )

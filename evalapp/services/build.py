@@ -1,30 +1,25 @@
 """From a study file to a stored study that is open for listeners."""
 
 import hashlib
-from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple
 
-from conversion.audio import AudioInfo, file_digest, inspect_audio
-from conversion.errors import listing
+from conversion.audio import file_digest, inspect_audio
+from conversion.errors import counted, listing
 from conversion.parallel import Progress, parallel_map
 from evalapp.errors import StudyError
-from evalapp.protocols.base import Protocol
+from evalapp.services.draft import corpus_rate, first_draft, resolve, second_draft, wanted_samples
+from evalapp.services.plan import expected_minutes
 from evalapp.services.sources import Sources, find_sources
-from evalapp.services.steps import expected_minutes
-from evalapp.services.studies import BuiltStudy, load_build, load_study
+from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.services.study_file import read_study_file
-from evalapp.store import builds, listeners
+from evalapp.store import builds, steps
 from evalapp.store.engine import Store
-from evalapp.study.material import Clip, Material
-from evalapp.study.schema import Script, Study
-from evalapp.study.texts import Texts
-
-if TYPE_CHECKING:
-    from evalapp.services.samples import Samples
-
-MOST_CLIP_SECONDS = 120
+from evalapp.study.material import GENERATED, Material, Sample
+from evalapp.study.schema import Script
 
 
 class BuildReport(NamedTuple):
@@ -35,30 +30,45 @@ class BuildReport(NamedTuple):
 def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> BuildReport:
     study, text = read_study_file(path)
     sources = find_sources(study, path.parent)
-    inputs_digest = _inputs_digest(text, sources)
-    store = Store(data)
-    try:
+    draft = first_draft(study, sources)
+    script = resolve(study, draft)
+    wanted = wanted_samples(script, sources, draft)
+    played = {sample: sources.file_of(sample) for sample in wanted if sample.origin != GENERATED}
+    files = [*played.values(), *sources.training_files(), *sources.test_files()]
+    digest = _inputs_digest(text, sources, wanted, files)
+    with closing(Store(data)) as store:
         with store.read() as connection:
             found = builds.current(connection, study.name)
             earlier = load_build(connection, found.id) if found else None
-            answered = bool(found and listeners.has_real_answers(connection, found.id))
-        if earlier and earlier.inputs_digest == inputs_digest and _audio_is_whole(earlier, store):
+            answered = bool(found and steps.has_real_answers(connection, found.id))
+        if earlier and earlier.inputs_digest == digest and _audio_is_whole(earlier, store):
             return _report(earlier, "is up to date")
-        audio = inspect_audio(sources.files(), progress=progress)
-        script = _resolve(study, sources, audio)
+        audio = inspect_audio(files, progress=progress)
+        draft = second_draft(study, sources, draft, played, audio, script)
+        script = resolve(study, draft)
         if earlier and answered:
             _refuse_changes(earlier, _changed_keys(earlier.script, script))
         from evalapp.services.samples import make_samples  # slow to import, and not always needed
 
-        samples = make_samples(study, sources, audio, store, progress)
-        return _report(_save(store, script, samples, text, inputs_digest), "is built")
-    finally:
-        store.close()
+        wanted = wanted_samples(script, sources, draft)
+        rate = corpus_rate(sources, audio)
+        samples = make_samples(study, sources, wanted, draft, rate, store, progress)
+        prompts = {
+            s: draft.prompts[s] for s in {s.item.sentence: 0 for s in wanted} if s in draft.prompts
+        }
+        material = replace(draft, clips=samples.clips, prompts=prompts)
+        columns = {
+            "study_file": text,
+            "inputs_digest": digest,
+            "loudness_lufs": samples.loudness_lufs,
+        }
+        return _report(_save(store, script, material, samples.mcd, columns), "is built")
 
 
-def _inputs_digest(text: str, sources: Sources) -> str:
-    contents = parallel_map(file_digest, sources.files())
-    parts = version("evalapp"), text, list(sources.originals), sources.train, contents
+def _inputs_digest(text: str, sources: Sources, wanted: list[Sample], files: list[Path]) -> str:
+    unique = list(dict.fromkeys(files))
+    contents = dict(zip(unique, parallel_map(file_digest, unique), strict=True))
+    parts = version("evalapp"), text, wanted, sources.prompts, [contents[path] for path in files]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -66,26 +76,20 @@ def _audio_is_whole(study: BuiltStudy, store: Store) -> bool:
     return all(store.audio.path(clip.digest).exists() for clip in study.material.clips.values())
 
 
-def _resolve(study: Study, sources: Sources, audio: Mapping[Path, AudioInfo]) -> Script:
-    """The script with its defaults filled in. Conversion keeps lengths, so this can come first."""
-    played = dict.fromkeys(sources.originals.values())
-    if long := [path for path in played if audio[path].seconds > MOST_CLIP_SECONDS]:
-        raise StudyError(f"A clip may last {MOST_CLIP_SECONDS} s at most. Cut {listing(long)}.")
-    draft = Material({s: Clip("", audio[path].seconds) for s, path in sources.originals.items()})
-    texts = Texts(study.texts)
-    return study.script([cast(Protocol, test).resolve(draft, texts) for test in study.tests])
-
-
 def _changed_keys(before: Script, after: Script) -> list[str]:
     old, new = before.pinned(), after.pinned()
-    return [f"'{key}'" for key in old | new if old.get(key) != new.get(key)]
+    return [f"'{key}'" for key in new if old[key] != new[key]]
 
 
-def _changed_audio(before: Material, after: Material) -> list[str]:
-    changed = {
-        s.system for s in {*before.clips, *after.clips} if before.clips.get(s) != after.clips.get(s)
-    }
-    return [f"the audio of '{system}'" for system in sorted(changed)]
+def _changed_material(before: Material, after: Material, script: Script) -> list[str]:
+    samples = {*before.clips, *after.clips}
+    changed = {s.name for s in samples if before.clips.get(s) != after.clips.get(s)}
+    changes = [f"the audio of '{name}'" for name in sorted(changed)]
+    # Only a sinewave test shows these, or plans by them.
+    shown = any(test.sinewave_speakers() for test in script.tests)
+    if shown and (before.speakers, before.prompts) != (after.speakers, after.prompts):
+        changes.append("the speakers or the prompts")
+    return changes
 
 
 def _refuse_changes(study: BuiltStudy, changes: list[str]) -> None:
@@ -98,38 +102,45 @@ def _refuse_changes(study: BuiltStudy, changes: list[str]) -> None:
         )
 
 
-def _save(store: Store, script: Script, samples: "Samples", text: str, digest: str) -> BuiltStudy:
-    columns = {
-        "study_file": text,
-        "script": script.model_dump(mode="json"),
-        "inputs_digest": digest,
-        "rate": samples.rate,
-        "loudness_lufs": samples.loudness_lufs,
-    }
+def _save(
+    store: Store,
+    script: Script,
+    material: Material,
+    mcd: dict[Sample, float],
+    columns: dict[str, object],
+) -> BuiltStudy:
+    columns = (
+        columns | builds.material_columns(material) | {"script": script.model_dump(mode="json")}
+    )
+    state = script.recruiting.state or "open"
     # Decided under the write lock, since listeners may have answered during the build.
     with store.write() as connection:
-        kept_id = None
+        build_id = None
         if found := builds.current(connection, script.name):
             earlier = load_build(connection, found.id)
             changes = _changed_keys(earlier.script, script)
-            changes += _changed_audio(earlier.material, samples.material)
-            if listeners.has_real_answers(connection, found.id):
+            changes += _changed_material(earlier.material, material, script)
+            if steps.has_real_answers(connection, found.id):
                 _refuse_changes(earlier, changes)
+            # The file overrules `evalapp state` only when its own word changes.
+            if script.recruiting.state in {None, earlier.script.recruiting.state}:
+                state = found.state
             if not changes:
-                kept_id = found.id
-                builds.amend(connection, found.id, **columns)
-        build_id = kept_id or builds.add(connection, script.name, **columns)
-        builds.set_samples(connection, build_id, samples.material, samples.mcd)
-        return load_study(connection, script.name)
+                build_id = found.id
+                builds.amend(connection, build_id, state=state, **columns)
+        build_id = build_id or builds.add(connection, script.name, state=state, **columns)
+        builds.set_samples(connection, build_id, material, mcd)
+        return load_build(connection, build_id)
 
 
 def _report(study: BuiltStudy, outcome: str) -> BuildReport:
     material = study.material
+    size = f"{counted(len(material.systems), 'system')} × {counted(len(material.items), 'item')}"
     return BuildReport(
         study.script.name,
         [
-            f"'{study.script.name}' {outcome}: {len(material.systems)} systems × "
-            f"{len(material.items)} items at {study.rate} Hz and {study.loudness_lufs:g} LUFS, "
+            f"'{study.script.name}' {outcome}: {size if material.systems else 'audio'} at "
+            f"{material.rate} Hz and {study.loudness_lufs:g} LUFS, "
             f"about {expected_minutes(study)} min a listener.",
             *(f"  {name}: {test.outline(material)}." for name, test in study.tests.items()),
         ],

@@ -3,43 +3,29 @@
 import re
 import secrets
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, NamedTuple
+from datetime import UTC, datetime
+from typing import NamedTuple
 
-from pydantic import (
-    BaseModel,
-    Field,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    field_validator,
-)
 from sqlalchemy import Connection
 
-from evalapp.errors import ConflictError, UnknownError
-from evalapp.services.steps import check_answer, describe_step, plan_steps
+from evalapp.errors import (
+    ConflictError,
+    InvalidAnswerError,
+    NotAdmittedError,
+    RebuiltError,
+    UnknownError,
+)
+from evalapp.protocols.base import View
+from evalapp.services.admission import admit, hold
+from evalapp.services.arrival import Arrival, Playback
+from evalapp.services.plan import Turn, ending, turn_after
+from evalapp.services.steps import describe_step
 from evalapp.services.studies import BuiltStudy, load_build
-from evalapp.store import builds, listeners
+from evalapp.store import builds, listeners, steps
 from evalapp.store.engine import Store
 from evalapp.store.tables import Record
+from evalapp.study.answers import accept
 from evalapp.study.material import Step
-
-_Tally = Annotated[int, Field(ge=0, lt=2**31)]
-
-
-class Playback(BaseModel):
-    """What the page reports beside an answer."""
-
-    response_ms: _Tally | None = None
-    plays: Annotated[list[_Tally], Field(max_length=64)] | None = None
-
-    @field_validator("*", mode="wrap")
-    @classmethod
-    def _drop_if_malformed(cls, value: object, check: ValidatorFunctionWrapHandler) -> object:
-        # A faulty detail must not cost the answer.
-        try:
-            return check(round(value) if isinstance(value, float) else value)
-        except (ValidationError, ValueError, OverflowError):
-            return None
 
 
 class Place(NamedTuple):
@@ -50,14 +36,16 @@ class Place(NamedTuple):
     position: int
     last_position: int
     steps: list[Step]
+    participant: str | None = None
+    can_withdraw: bool = False
 
     @property
     def step_id(self) -> str:
         return _step_id(self.token, self.position)
 
-    def view(self, audio_url: Callable[[str, int], str]) -> dict[str, Any]:
+    def view(self, audio_url: Callable[[str, int], str]) -> View:
         """The step as the page gets it. `audio_url` takes a step's id and a clip's index."""
-        view = describe_step(self.study, self.steps[0])
+        view = describe_step(self.study, self.steps[0], self.participant)
         for index, clip in enumerate(view["audio"]):
             clip["url"] = audio_url(self.step_id, index)
         upcoming = range(len(self.steps[1].clips) if self.steps[1:] else 0)
@@ -65,6 +53,7 @@ class Place(NamedTuple):
             "id": self.step_id,
             "progress": round(self.position / self.last_position, 3),
             "preload": [audio_url(_step_id(self.token, self.position + 1), i) for i in upcoming],
+            "can_withdraw": self.can_withdraw,
         }
 
 
@@ -75,84 +64,91 @@ class Listening:
         self._store = store
         self._studies: dict[int, BuiltStudy] = {}
 
-    def study(self, name: str) -> BuiltStudy:
+    def study(self, name: str) -> tuple[BuiltStudy, str]:
+        """The study and its state."""
         with self._store.read() as connection:
             return self._named_study(connection, name)
 
-    def join(self, name: str, *, kind: str = listeners.REAL) -> Place:
+    def join(self, name: str, arrival: Arrival, *, kind: str = listeners.REAL) -> Place:
         token = secrets.token_hex(20)
         with self._store.write() as connection:
-            study = self._named_study(connection, name)
-            now = datetime.now(UTC)
-            slot = listeners.take_slot(connection, study.build_id, kind, now)
-            steps = plan_steps(study, slot)
-            listeners.add(
-                connection,
-                token,
-                steps,
-                build_id=study.build_id,
-                kind=kind,
-                slot=slot,
-                joined_at=now,
-                held_until=_hold(study, now) if kind == listeners.REAL else None,
-            )
-        return Place(study, token, 0, len(steps) - 1, steps[:2])
+            admit(connection, *self._named_study(connection, name), arrival, token, kind)
+            return self._place(connection, token)
 
     def place(self, token: str) -> Place:
         with self._store.read() as connection:
-            return self._place(connection, token, _listener(connection, token))
+            return self._place(connection, token)
 
     def answer(self, token: str, step_id: str, value: object, playback: Playback) -> Place:
         """Store an answer once, and return the next step after it is on disk."""
         with self._store.write() as connection:
-            listener = _listener(connection, token)
+            listener, study = self._listener(connection, token)
             position = _position(token, step_id, listener.last_position)
             if position > listener.position:
                 raise ConflictError("An earlier step has no answer yet.")
-            study = self._study(connection, listener.build_id, listener.inputs_digest)
-            step, *following = listeners.steps(connection, listener.id, position, 3)
-            value = check_answer(study, step, value)
+            step, *following = steps.between(connection, listener.id, position, position + 2)
+            if not following:
+                raise InvalidAnswerError("The test is over.")
+            value = accept(describe_step(study, step), value)
             if position < listener.position:
-                if value != listeners.answer_value(connection, listener.id, position):
+                [earlier] = steps.answers_between(connection, listener.id, position, position)
+                # Comparing with another token's answer would let it be read by trial and error.
+                if (earlier.token_id, earlier.value) != (listener.token_id, value):
                     raise ConflictError("This step already has another answer.")
-                return self._place(connection, token, listener)
-            now = datetime.now(UTC)
-            listeners.add_answer(
-                connection,
-                listener_id=listener.id,
-                position=position,
-                value=value,
-                answered_at=now,
-                **vars(playback),
-            )
-            finished = position + 1 == listener.last_position
-            listeners.amend(
-                connection,
-                listener.id,
-                position=position + 1,
-                held_until=_hold(study, now) if listener.held_until and not finished else None,
-                finished_at=now if finished else None,
-            )
-        return Place(study, token, position + 1, listener.last_position, following)
+                return self._place(connection, token)
+            turn = _record(connection, study, listener, step, value, playback)
+            if turn.outcome != listeners.WITHDRAWN:
+                if turn.steps or turn.outcome:
+                    return self._place(connection, token)
+                return _place_of(study, token, listener, following)._replace(position=position + 1)
+            listeners.erase(connection, listener)
+        return self._after_erasing(study, token)
+
+    def withdraw(self, token: str) -> Place:
+        """Erase all that is stored of the listener."""
+        with self._store.write() as connection:
+            listener, study = self._listener(connection, token, even_if_closed=True)
+            if not _can_withdraw(study, listener):
+                raise ConflictError("This listener cannot withdraw here. Ask the experimenter.")
+            listeners.erase(connection, listener)
+        return self._after_erasing(study, token)
 
     def audio(self, token: str, step_id: str, index: int) -> bytes:
         """A clip of any step up to the next one, which the page loads ahead."""
         with self._store.read() as connection:
-            listener = _listener(connection, token)
-            reach = min(listener.position + 1, listener.last_position)
-            [step] = listeners.steps(connection, listener.id, _position(token, step_id, reach), 1)
+            listener, _ = self._listener(connection, token)
+            position = _position(token, step_id, min(listener.position + 1, listener.last_position))
+            [step] = steps.between(connection, listener.id, position, position)
         if index >= len(step.clips):
             raise UnknownError("This step has no such clip.")
         return self._store.audio.path(step.clips[index].digest).read_bytes()
 
-    def _place(self, connection: Connection, token: str, listener: Record) -> Place:
-        study = self._study(connection, listener.build_id, listener.inputs_digest)
-        steps = listeners.steps(connection, listener.id, listener.position, 2)
-        return Place(study, token, listener.position, listener.last_position, steps)
+    def _after_erasing(self, study: BuiltStudy, token: str) -> Place:
+        self._store.purge_log()
+        return Place(study, token, 1, 1, [ending(listeners.WITHDRAWN)])
 
-    def _named_study(self, connection: Connection, name: str) -> BuiltStudy:
+    def _place(self, connection: Connection, token: str) -> Place:
+        listener, study = self._listener(connection, token)
+        ahead = steps.between(connection, listener.id, listener.position, listener.position + 1)
+        return _place_of(study, token, listener, ahead)
+
+    def _listener(
+        self, connection: Connection, token: str, *, even_if_closed: bool = False
+    ) -> tuple[Record, BuiltStudy]:
+        listener = listeners.by_token(connection, token)
+        if listener is None:
+            raise UnknownError("There is no such listener.")
+        if listener.replaced_at:
+            raise RebuiltError("The study has changed since this listener joined.")
+        study = self._study(connection, listener.build_id, listener.inputs_digest)
+        stopped = listener.state == "closed" and listener.kind == listeners.REAL
+        if stopped and not listener.outcome and not even_if_closed:
+            raise NotAdmittedError(study.texts("closed"))
+        return listener, study
+
+    def _named_study(self, connection: Connection, name: str) -> tuple[BuiltStudy, str]:
         if found := builds.current(connection, name):
-            return self._study(connection, found.id, found.inputs_digest)
+            return self._study(connection, found.id, found.inputs_digest), found.state
         raise UnknownError("There is no such study.")
 
     def _study(self, connection: Connection, build_id: int, inputs_digest: str) -> BuiltStudy:
@@ -163,14 +159,68 @@ class Listening:
         return study
 
 
-def _listener(connection: Connection, token: str) -> Record:
-    if listener := listeners.by_token(connection, token):
-        return listener
-    raise UnknownError("There is no such listener.")
+def _record(
+    connection: Connection,
+    study: BuiltStudy,
+    listener: Record,
+    step: Step,
+    value: object,
+    playback: Playback,
+) -> Turn:
+    """Add the answer to the listener's current step, and move them on."""
+    now, position, last = datetime.now(UTC), listener.position, listener.last_position
+    steps.add_answer(
+        connection,
+        listener_id=listener.id,
+        position=position,
+        token_id=listener.token_id,
+        value=value,
+        answered_at=now,
+        **vars(playback),
+    )
+
+    def passes(count: int) -> int:
+        latest = steps.answers_between(connection, listener.id, position - count + 1, position)
+        return sum(answer.value in answer.facts["expect"] for answer in latest)
+
+    turn = turn_after(study, listener.slot, step, value, passes)
+    if turn.outcome or turn.steps:
+        rest = (
+            [ending(turn.outcome)]
+            if turn.outcome
+            else steps.between(connection, listener.id, position + 1, last)
+        )
+        steps.set_from(connection, listener.id, position + 1, [*turn.steps, *rest])
+        last = position + len(turn.steps) + len(rest)
+    outcome = turn.outcome or (listeners.FINISHED if position + 1 == last else None)
+    held_until = {None: hold(study, now), listeners.FINISHED: None}.get(outcome, listeners.LONG_AGO)
+    listeners.amend(
+        connection,
+        listener.id,
+        position=position + 1,
+        last_position=last,
+        held_until=held_until if listener.owns_slot else None,
+        outcome=outcome,
+        reason=turn.reason,
+        finished_at=now if outcome else None,
+    )
+    return turn
 
 
-def _hold(study: BuiltStudy, now: datetime) -> datetime:
-    return now + timedelta(minutes=study.script.abandoned_after_minutes)
+def _place_of(study: BuiltStudy, token: str, listener: Record, ahead: list[Step]) -> Place:
+    return Place(
+        study,
+        token,
+        listener.position,
+        listener.last_position,
+        ahead,
+        listener.participant,
+        _can_withdraw(study, listener),
+    )
+
+
+def _can_withdraw(study: BuiltStudy, listener: Record) -> bool:
+    return study.script.offers_withdrawal and bool(listener.proven)
 
 
 def _step_id(token: str, position: int) -> str:
@@ -179,7 +229,7 @@ def _step_id(token: str, position: int) -> str:
 
 
 def _position(token: str, step_id: str, highest: int) -> int:
-    found = re.fullmatch(rf"{token[:8]}-([0-9]{{1,6}})", step_id)
-    if not found or int(found[1]) > highest:
+    found = re.fullmatch(r"(\w+)-([0-9]{1,6})", step_id)
+    if not found or found[1] != token[:8] or int(found[2]) > highest:
         raise UnknownError("This listener has no such step.")
-    return int(found[1])
+    return int(found[2])

@@ -1,22 +1,23 @@
-"""Making each system's audio, and bringing all of it to one rate and one loudness."""
+"""Making all of a study's audio, and bringing it to one rate and one loudness."""
 
 import io
 import math
 import warnings
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from conversion.audio import AudioInfo, encode_wav, inspect_audio, read_audio, resample
+from conversion.audio import Audio, encode_wav, read_audio, resample
 from conversion.errors import ConversionWarning, listing
 from conversion.loudness import level, peak_dbfs
 from conversion.parallel import Progress, parallel_map
 from conversion.settings import SystemSettings
+from conversion.stimuli import GENERATORS, low_pass
 from evalapp.errors import StudyError
 from evalapp.services.sources import Sources, is_vocoded, speaker_behind
 from evalapp.store.engine import Store
-from evalapp.study.material import Clip, Item, Material, Sample
+from evalapp.study.material import GENERATED, SINEWAVE, Clip, Item, Material, Sample
 from evalapp.study.schema import Study
 
 CEILING_DBFS = -1.0
@@ -25,47 +26,63 @@ MOST_DROP_DB = 10.0
 
 @dataclass(frozen=True)
 class Samples:
-    material: Material
+    clips: dict[Sample, Clip]
     mcd: dict[Sample, float]
-    rate: int
     loudness_lufs: float
+
+
+class _Recipe(NamedTuple):
+    """A file with any low-pass cutoff, or a generator with its arguments."""
+
+    start: Path | str
+    cutoff_hz: int = 0
+
+    def render(self, rate: int, loudness_lufs: float) -> Audio:
+        if isinstance(self.start, Path):
+            audio = resample(read_audio(self.start), rate)
+        else:
+            generator, *arguments = self.start.split()
+            audio = GENERATORS[generator](*map(int, arguments), rate=rate)
+        return level(low_pass(audio, self.cutoff_hz) if self.cutoff_hz else audio, loudness_lufs)
 
 
 def make_samples(
     study: Study,
     sources: Sources,
-    found: Mapping[Path, AudioInfo],
+    wanted: Sequence[Sample],
+    draft: Material,
+    corpus_rate: int,
     store: Store,
     progress: Progress | None,
 ) -> Samples:
-    made, mcd = _convert(study, sources, found, store.folder / "cache", progress)
-    files = sources.originals | made
-    info = {**found, **inspect_audio(made.values())}
-    names = {path: _name(sample) if sample in made else str(path) for sample, path in files.items()}
-    rate = _common_rate({path: info[path].rate for path in names}, names)
-    loudness = _safe_loudness(names, rate, study.loudness, progress)
+    cache = store.folder / "cache"
+    made, mcd = _convert(study, sources, corpus_rate, cache, progress)
+    made |= _sinewaves(sources, wanted, cache, progress)
+    recipes, names = {}, {}
+    for sample in wanted:
+        if sample.origin == GENERATED:
+            recipe, name = _Recipe(sample.name), f"the check '{sample.name}'"
+        else:
+            cutoff_hz = int(sample.effect) if sample.effect.isdecimal() else 0
+            plain = sample._replace(effect="") if cutoff_hz else sample
+            recipe = _Recipe(made.get(plain) or sources.file_of(plain), cutoff_hz)
+            name = f"{sample.name}'s {sample.item.sentence}" if plain in made else str(recipe.start)
+        recipes[sample], names[recipe] = recipe, name
+    loudness = _safe_loudness(names, draft.rate, study.loudness, progress)
 
-    def store_clip(path: Path) -> Clip:
-        audio = level(resample(read_audio(path), rate), loudness)
+    def store_clip(recipe: _Recipe) -> Clip:
+        audio = recipe.render(draft.rate, loudness)
         wav = io.BytesIO()
         encode_wav(wav, audio)
         return Clip(store.audio.add(wav.getvalue()), audio.seconds)
 
     stored = parallel_map(store_clip, names, label="Levelling", progress=progress)
     clips = dict(zip(names, stored, strict=True))
-    return Samples(Material({s: clips[path] for s, path in files.items()}), mcd, rate, loudness)
-
-
-def _name(sample: Sample) -> str:
-    return f"{sample.system}'s {sample.item.sentence} ({sample.item.pair})"
+    return Samples({sample: clips[recipe] for sample, recipe in recipes.items()}, mcd, loudness)
 
 
 def _convert(
-    study: Study,
-    sources: Sources,
-    found: Mapping[Path, AudioInfo],
-    cache: Path,
-    progress: Progress | None,
+    study: Study, sources: Sources, rate: int, cache: Path, progress: Progress | None
 ) -> tuple[dict[Sample, Path], dict[Sample, float]]:
     """The files of the method and vocoded systems, and the methods' distortion."""
     methods = {name: s for name, s in study.systems.items() if isinstance(s, SystemSettings)}
@@ -76,16 +93,10 @@ def _convert(
         return files, mcd
     from conversion.batch import convert_pair, vocode  # a study of folders needs no vocoder
 
-    rate = min(
-        found[p].rate for s in sources.speakers for p in sources.recordings(s, sources.train)
-    )
     for pair in sources.pairs:
         items = [Item(pair, sentence) for sentence in sources.test]
         if methods:
-            train, test = (
-                sources.parallel(pair, sources.train),
-                sources.parallel(pair, sources.test),
-            )
+            train, test = (sources.parallel(pair, ids) for ids in (sources.train, sources.test))
             outputs = convert_pair(train, test, methods, rate=rate, cache=cache, progress=progress)
             for name, converted in outputs.items():
                 for item, output in zip(items, converted, strict=True):
@@ -103,40 +114,38 @@ def _convert(
     return files, mcd
 
 
-def _common_rate(rates: Mapping[Path, int], names: Mapping[Path, str]) -> int:
-    """The lowest rate: above it, bandwidth alone would tell the systems apart."""
-    counts = Counter(rates.values())
-    lowest = min(counts)
-    if len(counts) > 1:
-        slowest = [names[path] for path, rate in rates.items() if rate == lowest]
-        warnings.warn(
-            f"Rates differ, so all audio is served at the lowest, {lowest} Hz, "
-            f"which is that of {listing(slowest, 2)}.",
-            ConversionWarning,
-            stacklevel=2,
-        )
-    return lowest
+def _sinewaves(
+    sources: Sources, wanted: Sequence[Sample], cache: Path, progress: Progress | None
+) -> dict[Sample, Path]:
+    files: dict[Sample, Path] = {}
+    for speaker in dict.fromkeys(sample.name for sample in wanted if sample.effect == SINEWAVE):
+        from conversion.sinewave import sinewave_files
+
+        own = [sample for sample in wanted if (sample.name, sample.effect) == (speaker, SINEWAVE)]
+        signals = sinewave_files([sources.file_of(s) for s in own], cache=cache, progress=progress)
+        files |= zip(own, signals, strict=True)
+    return files
 
 
 def _safe_loudness(
-    names: Mapping[Path, str], rate: int, wanted_lufs: float, progress: Progress | None
+    names: Mapping[_Recipe, str], rate: int, wanted_lufs: float, progress: Progress | None
 ) -> float:
     """`wanted_lufs`, or as much less as keeps every clip's peak under the ceiling."""
 
-    def excess_db(path: Path) -> float:
-        return peak_dbfs(level(resample(read_audio(path), rate), wanted_lufs)) - CEILING_DBFS
+    def excess_db(recipe: _Recipe) -> float:
+        return peak_dbfs(recipe.render(rate, wanted_lufs)) - CEILING_DBFS
 
     measured = parallel_map(excess_db, names, label="Measuring loudness", progress=progress)
-    excesses = dict(zip(names.values(), measured, strict=True))
-    if faulty := [name for name, excess in excesses.items() if not excess <= MOST_DROP_DB]:
+    excesses = list(zip(measured, names.values(), strict=True))
+    if faulty := [name for excess, name in excesses if not excess <= MOST_DROP_DB]:
         raise StudyError(
             f"{listing(faulty)} would clip even {MOST_DROP_DB:.0f} dB below the study's loudness. "
             "Remove the click or rumble, or list the sentence under 'skip'."
         )
-    peakiest = max(excesses, key=excesses.__getitem__)
-    if excesses[peakiest] <= 0:
+    excess, peakiest = max(excesses)
+    if excess <= 0:
         return wanted_lufs
-    loudness = math.floor(10 * (wanted_lufs - excesses[peakiest])) / 10
+    loudness = math.floor(10 * (wanted_lufs - excess)) / 10
     warnings.warn(
         f"All audio is levelled to {loudness} LUFS, not {wanted_lufs:g}, "
         f"so that the peak of {peakiest} is not clipped.",

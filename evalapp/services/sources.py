@@ -13,9 +13,11 @@ from conversion.corpus import (
     shared_sentences,
 )
 from conversion.errors import ConversionWarning, listing, suggestion
+from conversion.prompts import find_prompts
 from conversion.settings import SystemSettings
 from evalapp.errors import StudyError
-from evalapp.study.material import Item, Sample
+from evalapp.protocols import PROTOCOLS
+from evalapp.study.material import FILE, SPEAKER, Item, Sample
 from evalapp.study.schema import Corpus, FolderSystem, RecordingSystem, Study, System
 
 DEFAULT_TRAIN = 20
@@ -31,6 +33,8 @@ class Sources:
     pairs: list[str]
     train: list[str]
     test: list[str]
+    prompts: dict[str, str]
+    base: Path
 
     def recordings(self, speaker: str, sentences: Iterable[str]) -> list[Path]:
         return [self.speakers[speaker][sentence] for sentence in sentences]
@@ -39,32 +43,60 @@ class Sources:
         source, target = (self.speakers[speaker] for speaker in pair.split(":"))
         return [(source[sentence], target[sentence]) for sentence in sentences]
 
-    def files(self) -> list[Path]:
-        used = [p for name in self.speakers for p in self.recordings(name, self.train + self.test)]
-        return [*self.originals.values(), *used]
+    @property
+    def paired_speakers(self) -> list[str]:
+        return _speakers_in(self.pairs)
+
+    def training_files(self) -> list[Path]:
+        return [path for name in self.paired_speakers for path in self.recordings(name, self.train)]
+
+    def test_files(self) -> list[Path]:
+        return [path for name in self.paired_speakers for path in self.recordings(name, self.test)]
+
+    def file_of(self, sample: Sample) -> Path:
+        """The file that a sample is made from."""
+        if sample.origin == FILE:
+            return _located(self.base, sample.name)
+        if sample.origin == SPEAKER:
+            return self.speakers[sample.name][sample.item.sentence]
+        return self.originals[sample._replace(effect="")]
 
 
 def find_sources(study: Study, base: Path) -> Sources:
     """`base` is the folder that the study's paths are relative to."""
     corpus = study.corpus
     pairs = corpus.pairs if corpus else []
+    names = [
+        *study.systems,
+        *(Path(s.folder).name for s in study.systems.values() if isinstance(s, FolderSystem)),
+    ]
     folders = {
-        name: find_items(base / Path(system.folder).expanduser(), pairs, study.skip, tag=name)
+        name: find_items(_located(base, system.folder), pairs, names)
         for name, system in study.systems.items()
         if isinstance(system, FolderSystem)
     }
+    speakers, prompts = _find_corpus(study, corpus, base) if corpus else ({}, {})
     offered = list(dict.fromkeys(item for files in folders.values() for item in files))
-    speakers: dict[str, dict[str, Path]] = {}
+    known = {item.sentence for item in offered}.union(*speakers.values())
+    for sentence in (sentence for sentence in study.skip if sentence not in known):
+        raise StudyError(
+            f"'skip' has '{sentence}', which is no sentence. {suggestion(sentence, sorted(known))}"
+        )
+    offered = [item for item in offered if item.sentence not in study.skip]
+    speakers = {
+        name: {s: own[s] for s in own if s not in study.skip} for name, own in speakers.items()
+    }
     train: list[str] = []
     test = sorted({item.sentence for item in offered}, key=natural_order)
-    if corpus:
-        speakers = _find_corpus(base / Path(corpus.path).expanduser(), pairs, study.skip)
-        needs_training = any(map(_needs_training, study.systems.values()))
-        train, test = _split(corpus, speakers, test, needs_training=needs_training)
+    if corpus and pairs:
+        paired = {name: speakers[name] for name in _speakers_in(pairs)}
+        trains = any(map(needs_training, study.systems.values()))
+        train, test = _split(corpus, paired, test, trains=trains)
         items = [Item(pair, sentence) for pair in pairs for sentence in test]
     else:
         items = _complete_grid(offered, test)
-    _require_all(folders, items)
+    if folders:
+        _require_all(folders, items)
     originals = {
         Sample(name, item): folders[name][item]
         if name in folders
@@ -72,7 +104,15 @@ def find_sources(study: Study, base: Path) -> Sources:
         for name, system in study.systems.items()
         for item in items
     }
-    return Sources(originals, speakers, pairs, train, test)
+    return Sources(originals, speakers, pairs, train, test, prompts, base)
+
+
+def _located(base: Path, path: str) -> Path:
+    return base / Path(path).expanduser()
+
+
+def _speakers_in(pairs: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(speaker for pair in pairs for speaker in pair.split(":")))
 
 
 def speaker_behind(system: System, pair: str) -> str:
@@ -86,13 +126,23 @@ def is_vocoded(system: System) -> bool:
     return isinstance(system, RecordingSystem) and system.recording.endswith("vocoded")
 
 
-def _needs_training(system: System) -> bool:
+def needs_training(system: System) -> bool:
     return isinstance(system, SystemSettings) or is_vocoded(system)
 
 
-def find_items(folder: Path, pairs: list[str], skip: Collection[str], tag: str) -> dict[Item, Path]:
+def find_items(folder: Path, pairs: list[str], names: list[str]) -> dict[Item, Path]:
     """A system's audio, from `<source>-<target>` subfolders or, for one pair, its own folder."""
     subfolders = find_speakers(folder)
+    if not pairs and holds_audio(folder) and subfolders:
+        if any("-" in name for name in subfolders):
+            raise StudyError(
+                f"{folder} has audio of its own, and in subfolders that look like speaker pairs. "
+                "Move one or the other out."
+            )
+        message = (
+            f"Only the audio in {folder} itself is used, not that in {listing([*subfolders])}."
+        )
+        warnings.warn(message, ConversionWarning, stacklevel=2)
     if pairs:
         by_pair = {pair: subfolders.get(pair.replace(":", "-")) for pair in pairs}
         absent = [pair.replace(":", "-") for pair, found in by_pair.items() if not found]
@@ -107,8 +157,7 @@ def find_items(folder: Path, pairs: list[str], skip: Collection[str], tag: str) 
     return {
         Item(pair, sentence): path
         for pair, subfolder in by_pair.items()
-        for sentence, path in find_sentences(subfolder or folder, tags=_tags(pair, tag)).items()
-        if sentence not in skip
+        for sentence, path in find_sentences(subfolder or folder, tags=_tags(pair, names)).items()
     }
 
 
@@ -116,21 +165,29 @@ def _pair_of(subfolder: str) -> str:
     return subfolder.replace("-", ":") if subfolder.count("-") == 1 else subfolder
 
 
-def _tags(pair: str, system: str) -> list[str]:
+def _tags(pair: str, systems: list[str]) -> list[str]:
     # Converted files are often named after their system, their pair or their source file.
-    return [system, pair.replace(":", "-"), *pair.split(":")] if pair else [system]
+    return [*systems, pair.replace(":", "-"), *pair.split(":")] if pair else systems
 
 
-def _find_corpus(root: Path, pairs: list[str], skip: Collection[str]) -> dict[str, dict[str, Path]]:
+def _find_corpus(
+    study: Study, corpus: Corpus, base: Path
+) -> tuple[dict[str, dict[str, Path]], dict[str, str]]:
+    """The recordings of the speakers whom the study may use, and any prompts that it needs."""
+    root = _located(base, corpus.path)
     folders = find_speakers(root)
+    named = _speakers_in(corpus.pairs)
+    whole = any(PROTOCOLS[test.type].uses_whole_corpus for test in study.tests)
+    others = [name for name, folder in folders.items() if whole and folder.name not in named]
     folders |= {folder.name: folder for folder in folders.values()}
-    speakers = {}
-    for name in dict.fromkeys(speaker for pair in pairs for speaker in pair.split(":")):
+    for name in [*named, *study.speakers]:
         if name not in folders:
             remedy = suggestion(name, folders) if folders else "It needs a folder for each speaker."
             raise StudyError(f"The corpus {root} has no speaker '{name}'. {remedy}")
-        speakers[name] = {s: p for s, p in find_sentences(folders[name]).items() if s not in skip}
-    return speakers
+    names = sorted({*named, *others}, key=natural_order)
+    speakers = {name: find_sentences(folders[name], tags=names) for name in names}
+    chosen = _located(base, corpus.prompts) if corpus.prompts else None
+    return speakers, find_prompts(root, speakers.values(), chosen) if whole else {}
 
 
 def _split(
@@ -138,7 +195,7 @@ def _split(
     speakers: Mapping[str, Mapping[str, Path]],
     in_folders: list[str],
     *,
-    needs_training: bool,
+    trains: bool,
 ) -> tuple[list[str], list[str]]:
     """The training and the test sentences, which never overlap."""
     shared = shared_sentences(*speakers.values())
@@ -158,16 +215,17 @@ def _split(
     if test is None:
         test = default_split(len(free), train if isinstance(train, int) else None)[1]
     wanted = [choice for choice in (train, test) if isinstance(choice, int)]
-    if sum(wanted) + (needs_training and train is None) > len(free):
+    if sum(wanted) + (trains and train is None) > len(free):
         raise StudyError(
             f"The speakers share {len(shared)} sentences, too few for separate training and test "
-            "sentences as asked. Lower 'train' or 'test'; files of one sentence need one name."
+            "sentences. Set 'train' and 'test' to fewer; the folder systems' sentences are all "
+            "tested by default, and files of one sentence need one name."
         )
     if isinstance(test, int):
         free, test = free[:-test], free[-test:]
     if not isinstance(train, list):
         train = free[: train or DEFAULT_TRAIN]
-    return (train if needs_training else []), test
+    return (train if trains else []), test
 
 
 def default_split(shared: int, train: int | None = None) -> tuple[int, int]:

@@ -3,15 +3,18 @@
 import json
 import os
 import re
+import warnings
 from itertools import combinations
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
 from conversion.corpus import find_sentences, find_speakers
+from conversion.errors import ConversionWarning, listing
 from evalapp.errors import StudyError
 from evalapp.resources import bundled
 from evalapp.services.sources import default_split
+from evalapp.study.keys import check_name
 
 
 def write_starter(
@@ -19,6 +22,10 @@ def write_starter(
 ) -> None:
     if out.exists():
         raise StudyError(f"{out} exists. Remove it, or name another file with --out.")
+    try:
+        check_name(name or "study")
+    except ValueError as error:
+        raise StudyError(f"--name: {error}.") from error
     folder = (corpus or samples or Path()).resolve()
     environment = Environment(
         loader=FileSystemLoader(bundled("templates")), trim_blocks=True, keep_trailing_newline=True
@@ -50,6 +57,11 @@ def _relative(path: Path, out: Path) -> str:
 
 def _system_folders(samples: Path) -> dict[str, Path]:
     if systems := find_speakers(samples):
+        folders = (f for f in sorted(samples.glob("[!._]*")) if f.is_dir())
+        if empty := [folder.name for folder in folders if folder not in systems.values()]:
+            warnings.warn(
+                f"Left out, with no audio: {listing(empty)}.", ConversionWarning, stacklevel=2
+            )
         return systems
     raise StudyError(f"{samples} needs a subfolder of audio for each system, and has none.")
 

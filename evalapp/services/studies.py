@@ -13,6 +13,8 @@ from evalapp.protocols import PROTOCOLS
 from evalapp.protocols.base import Protocol
 from evalapp.store import builds
 from evalapp.store.engine import DATABASE_FILE, Store
+from evalapp.store.tables import Record
+from evalapp.study.hearing import HearingCheck, hearing_checks
 from evalapp.study.material import Material
 from evalapp.study.schema import Script
 from evalapp.study.texts import Texts
@@ -25,7 +27,6 @@ class BuiltStudy:
     study_file: str
     script: Script
     material: Material
-    rate: int
     loudness_lufs: float
 
     @cached_property
@@ -35,6 +36,10 @@ class BuiltStudy:
     @cached_property
     def texts(self) -> Texts:
         return Texts(self.script.texts)
+
+    @cached_property
+    def hearing(self) -> dict[str, HearingCheck]:
+        return hearing_checks(self.script, self.material)
 
 
 def open_store(data: Path, *, create: bool = False) -> Store:
@@ -58,15 +63,18 @@ def load_build(connection: Connection, build_id: int) -> BuiltStudy:
         row.inputs_digest,
         row.study_file,
         Script.model_validate(row.script, context=PROTOCOLS),
-        builds.material(connection, build_id),
-        row.rate,
+        builds.material(connection, row),
         row.loudness_lufs,
     )
 
 
 def load_study(connection: Connection, name: str) -> BuiltStudy:
+    return load_build(connection, current_build(connection, name).id)
+
+
+def current_build(connection: Connection, name: str) -> Record:
     if found := builds.current(connection, name):
-        return load_build(connection, found.id)
+        return found
     names = builds.names(connection)
     remedy = suggestion(name, names) if names else "Run 'evalapp build' first."
     raise StudyError(f"No study is called '{name}'. {remedy}")

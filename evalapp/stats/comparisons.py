@@ -1,5 +1,7 @@
 """Tests of differences: the one that matches the interval, and the customary ones beside it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -7,6 +9,7 @@ from statsmodels.stats.multitest import multipletests
 
 from evalapp.stats.analysis import ALPHA
 from evalapp.stats.clustered import Floats, Spread
+from evalapp.stats.estimates import Groups
 
 
 def verdicts(difference: Floats, spread: Spread) -> dict[str, object]:
@@ -39,3 +42,49 @@ def listener_tests(differences: Floats) -> tuple[float, float, float, float]:
         return np.nan, np.nan, np.nan, wilcoxon
     test = stats.ttest_1samp(paired, 0)
     return test.statistic, test.df, test.pvalue, wilcoxon
+
+
+def _listener_columns(differences: Iterable[Floats]) -> dict[str, Floats]:
+    tests = np.reshape([listener_tests(row) for row in differences], (-1, 4)).T
+    return dict(zip(["paired_t", "paired_df", "paired_p", "wilcoxon_p"], tests, strict=True))
+
+
+def between_systems(groups: Groups) -> pd.DataFrame:
+    """Each two of the `groups`, which are systems."""
+    means, names = groups.means, groups.keys["system"].to_numpy()
+    a, b = np.triu_indices(len(names), 1)
+    difference = means.mean[a] - means.mean[b]
+    spread, welch = means.difference_spread(a, b), means.welch_spread(a, b)
+    own = groups.listener_means()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        squares = (means.n - 1) * means.n * means.plain_variance
+        pooled_sd = np.sqrt((squares[a] + squares[b]) / (means.n[a] + means.n[b] - 2))
+        cohen_d = np.where(np.isnan(welch.error), np.nan, difference / pooled_sd)
+    return pd.DataFrame(
+        {
+            "system_a": names[a],
+            "system_b": names[b],
+            **verdicts(difference, spread),
+            **_listener_columns(own[i] - own[j] for i, j in zip(a, b, strict=True)),
+            "welch_t": difference / welch.error,
+            "welch_df": welch.df,
+            "welch_p": welch.p(difference),
+            "cohen_d": cohen_d,
+            "note": spread.note,
+        }
+    )
+
+
+def within_pairs(groups: Groups, spread: Spread) -> pd.DataFrame:
+    """Each of the `groups`, whose answers are already differences of two systems, against zero."""
+    means = groups.means
+    variance = np.where(np.isnan(means.spread().error), np.nan, means.plain_variance)
+    plain = means.plain_spread()._replace(error=np.sqrt(variance))
+    return groups.keys.assign(
+        **verdicts(means.mean, spread),
+        **_listener_columns(groups.listener_means()),
+        plain_t=means.mean / plain.error,
+        plain_p=plain.p(means.mean),
+        cohen_d=means.mean / np.sqrt(variance * means.n),
+        note=spread.note,
+    )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, insert, select, update
 
 from evalapp.store.tables import BuildRow, Record, SampleRow
-from evalapp.study.material import Clip, Item, Material, Sample
+from evalapp.study.material import Clip, Item, Material, Sample, Speaker
 
 _CURRENT = BuildRow.replaced_at.is_(None)
 
@@ -16,8 +16,10 @@ def names(connection: Connection) -> list[str]:
 
 
 def current(connection: Connection, name: str) -> Record | None:
-    """The id and inputs digest of the build that listeners of `name` get."""
-    query = select(BuildRow.id, BuildRow.inputs_digest).where(BuildRow.name == name, _CURRENT)
+    """The id, inputs digest and state of the build that listeners of `name` get."""
+    query = select(BuildRow.id, BuildRow.inputs_digest, BuildRow.state).where(
+        BuildRow.name == name, _CURRENT
+    )
     return connection.execute(query).first()
 
 
@@ -30,13 +32,15 @@ def samples(connection: Connection, build_id: int) -> Sequence[Record]:
     return connection.execute(query).all()
 
 
-def material(connection: Connection, build_id: int) -> Material:
-    return Material(
-        {
-            Sample(row.system, Item(row.pair, row.sentence)): Clip(row.digest, row.seconds)
-            for row in samples(connection, build_id)
-        }
-    )
+def material(connection: Connection, build: Record) -> Material:
+    clips = {
+        Sample(row.name, Item(row.pair, row.sentence), row.origin, row.effect): Clip(
+            row.digest, row.seconds
+        )
+        for row in samples(connection, build.id)
+    }
+    speakers = {name: Speaker(**speaker) for name, speaker in build.speakers.items()}
+    return Material(clips, build.rate, speakers, build.prompts)
 
 
 def add(connection: Connection, name: str, **columns: object) -> int:
@@ -53,17 +57,18 @@ def amend(connection: Connection, build_id: int, **columns: object) -> None:
     connection.execute(update(BuildRow).where(BuildRow.id == build_id).values(**columns))
 
 
+def material_columns(material: Material) -> dict[str, object]:
+    speakers = {name: speaker._asdict() for name, speaker in material.speakers.items()}
+    return {"rate": material.rate, "speakers": speakers, "prompts": dict(material.prompts)}
+
+
 def set_samples(
     connection: Connection, build_id: int, material: Material, mcd: Mapping[Sample, float]
 ) -> None:
     connection.execute(delete(SampleRow).where(SampleRow.build_id == build_id))
     rows = [
-        {
-            "build_id": build_id,
-            "position": position,
-            "system": sample.system,
-            "mcd": mcd.get(sample),
-        }
+        {"build_id": build_id, "position": position, "mcd": mcd.get(sample)}
+        | {"name": sample.name, "origin": sample.origin, "effect": sample.effect}
         | sample.item._asdict()
         | clip._asdict()
         for position, (sample, clip) in enumerate(material.clips.items())

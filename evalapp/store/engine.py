@@ -50,6 +50,11 @@ class Store:
         with self._write_lock, self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
+    def purge_log(self) -> None:
+        """Empty the write-ahead log, which would keep a copy of erased rows for a while."""
+        with self._write_lock, self._transaction("PRAGMA wal_checkpoint(TRUNCATE)"):
+            pass
+
     def close(self) -> None:
         self._engine.dispose()
 
@@ -84,3 +89,4 @@ def _configure(connection: sqlite3.Connection, _: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")

@@ -57,6 +57,10 @@ class BuildRow(Base):
     script: Mapped[dict[str, Any]] = mapped_column(JSON)
     inputs_digest: Mapped[str]
     """Of the study file and all that it reads: tells that a rebuild has nothing to do."""
+    state: Mapped[str]
+    """`open`, `paused` or `closed`."""
+    speakers: Mapped[dict[str, Any]] = mapped_column(JSON)
+    prompts: Mapped[dict[str, str]] = mapped_column(JSON)
     rate: Mapped[int]
     loudness_lufs: Mapped[float]
     built_at: Mapped[datetime]
@@ -68,7 +72,9 @@ class SampleRow(Base):
 
     build_id: Mapped[int] = mapped_column(ForeignKey("builds.id"), primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
-    system: Mapped[str]
+    name: Mapped[str]
+    origin: Mapped[str]
+    effect: Mapped[str]
     pair: Mapped[str]
     sentence: Mapped[str]
     digest: Mapped[str]
@@ -76,26 +82,59 @@ class SampleRow(Base):
     mcd: Mapped[float | None]
 
 
+class InvitationRow(Base):
+    """By the study's name, so that links already sent outlive a rebuild."""
+
+    __tablename__ = "invitations"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    study: Mapped[str] = mapped_column(index=True)
+    label: Mapped[str]
+    code: Mapped[str] = mapped_column(unique=True)
+
+
 class ListenerRow(Base):
     __tablename__ = "listeners"
     __table_args__ = (
         Index(None, "build_id", "kind", "slot"),
         Index(None, "build_id", "held_until"),
+        Index(None, "build_id", "participant", unique=True),
+        Index(None, "build_id", "invitation_id", unique=True),
     )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     build_id: Mapped[int] = mapped_column(ForeignKey("builds.id"))
-    token_digest: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[str]
     """`real` or `simulated`. Each kind has its own slots."""
     slot: Mapped[int]
+    owns_slot: Mapped[bool]
     held_until: Mapped[datetime | None]
     """When the slot may go to someone else. Empty once it has, or the listener has finished."""
+    participant: Mapped[str | None]
+    invitation_id: Mapped[int | None] = mapped_column(ForeignKey("invitations.id"))
+    browser: Mapped[str | None]
+    device: Mapped[str | None]
+    outcome: Mapped[str | None]
+    """`finished`, `screened_out` or `withdrawn`. Empty while they are under way."""
+    reason: Mapped[str | None]
+    """Why they were screened out."""
     position: Mapped[int]
     """The first step without an answer."""
     last_position: Mapped[int]
-    joined_at: Mapped[datetime]
+    joined_at: Mapped[datetime | None]
     finished_at: Mapped[datetime | None]
+
+
+class TokenRow(Base):
+    """A listener gets another token each time that they return by their ID or invitation."""
+
+    __tablename__ = "tokens"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+    listener_id: Mapped[int] = mapped_column(ForeignKey("listeners.id"), index=True)
+    proven: Mapped[bool]
+    """False if it was had for a participant ID alone, which others may know."""
 
 
 class StepRow(Base):
@@ -120,6 +159,8 @@ class AnswerRow(Base):
     listener_id: Mapped[int] = mapped_column(primary_key=True)
     position: Mapped[int] = mapped_column(primary_key=True)
     value: Mapped[Any] = mapped_column(JSON)
+    token_id: Mapped[int]
     answered_at: Mapped[datetime]
     response_ms: Mapped[int | None]
     plays: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))
+    faults: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))

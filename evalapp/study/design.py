@@ -46,6 +46,23 @@ class Design:
         first = slot % self.round_listeners * self.trials
         return [self._cell(index) for index in range(first, first + self.trials)]
 
+    def sides(self, slot: int) -> list[bool]:
+        """For each of a slot's cells, whether its two clips swap places.
+
+        Each condition alternates from one visit to the next. Speaker pairs may alternate in step
+        with that, so it flips after every two listeners. The next round is the mirror image.
+        """
+        mirror, turn = divmod(slot, self.round_listeners)
+        before = turn * self.trials
+        visits: Counter[int] = Counter()
+        sides = []
+        for cell in self.cells(slot):
+            earlier = (before + self.conditions - 1 - cell.condition) // self.conditions
+            visit = earlier + visits[cell.condition]
+            sides.append(bool((visit + cell.condition + turn // 2 + mirror) % 2))
+            visits[cell.condition] += 1
+        return sides
+
     def _cell(self, index: int) -> Cell:
         # A row is a condition with a pair. Rows and sentences advance together, which walks one
         # diagonal of their table; then the sentence shifts, onto a diagonal not yet walked.
@@ -68,6 +85,13 @@ class Design:
         if self.trials < 2 * self.sentences:
             return -diagonal  # repeat one, so that a longer plan misses none
         return diagonal % diagonals  # return to the start, so that a full plan repeats no cell
+
+
+def williams_order(count: int, slot: int) -> list[int]:
+    """An order of `count` tests. Over slots, each takes each place and follows each other alike."""
+    zigzag = [(place + 1) // 2 * (1 if place % 2 else -1) for place in range(count)]
+    order = [(entry + slot) % count for entry in zigzag]
+    return order[::-1] if count % 2 and slot // count % 2 else order
 
 
 def seeded(*parts: object) -> Random:

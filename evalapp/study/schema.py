@@ -1,9 +1,7 @@
 """The study file's keys. The test types come from the caller, as the validation context."""
 
-import re
-from collections import Counter
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,40 +16,16 @@ from pydantic import (
 from conversion.errors import suggestion
 from conversion.settings import SystemSettings
 from conversion.validation import Settings
+from evalapp.study.keys import Name, Pairs, PathText, Positive, Words, distinct
+from evalapp.study.options import Question, Recruiting, SpeakerKeys
 from evalapp.study.texts import check_overrides
 
-Entry = TypeVar("Entry")
-
-
-def _check_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
-        raise ValueError(
-            f"{name!r} goes into links and folder names, so use up to 64 letters a–z, digits, "
-            "'-' and '_'"
-        )
-    return name
-
-
-def distinct(entries: list[Entry]) -> list[Entry]:
-    if repeated := [entry for entry, count in Counter(entries).items() if count > 1]:
-        raise ValueError(f"'{repeated[0]}' is listed twice")
-    return entries
-
-
-def _check_path(path: str) -> str:
-    if re.search(r"[\x00-\x1f]", path):
-        raise ValueError(
-            f"{path!r} has a backslash inside double quotes. Put a Windows path in single "
-            "quotes, or write it with '/'"
-        )
-    return path.replace("\\", "/")
-
-
-def _check_pair(pair: str) -> str:
-    speakers = [speaker.strip() for speaker in pair.split(":")]
-    if len(speakers) != 2 or not all(speakers):
-        raise ValueError(f"write a pair as \"source:target\", not '{pair}'")
-    return ":".join(speakers)
+_UNPINNED = {"title", "abandoned_after_minutes", "recruiting", "withdrawal"}
+_OVERVIEW_COLUMNS = {"system", "theta_st", "mcd", "simulated"}
+LISTENER_COLUMNS = [
+    *("listener", "answers", "excluded", "flags", "outcome", "checks", "checks_failed"),
+    *("participant", "browser", "device", "slot", "joined_at", "finished_at"),
+]
 
 
 def _check_selection(value: object) -> int | list[str]:
@@ -59,25 +33,18 @@ def _check_selection(value: object) -> int | list[str]:
         return value
     if isinstance(value, list) and value and all(isinstance(entry, str) for entry in value):
         return distinct(value)
-    raise ValueError(f"give a number of sentences, or a list of ids in quotes, not {value!r}")
+    raise ValueError(f"give a number without quotes, or a list of ids in quotes, not {value!r}")
 
 
-Name = Annotated[str, AfterValidator(_check_name)]
-Names = Annotated[list[str], Field(min_length=1), AfterValidator(distinct)]
-Count = Annotated[int, Field(strict=True, ge=0)]
-PathText = Annotated[str, AfterValidator(_check_path)]
 Selection = Annotated[int | list[str], PlainValidator(_check_selection)]
 
 
 class Corpus(Settings):
     path: PathText
-    pairs: Annotated[
-        list[Annotated[str, AfterValidator(_check_pair)]],
-        Field(min_length=1),
-        AfterValidator(distinct),
-    ]
+    pairs: Pairs = []
     train: Selection | None = None
     test: Selection | None = None
+    prompts: PathText | None = None
 
 
 class FolderSystem(Settings):
@@ -114,6 +81,10 @@ class Test(Settings):
     type: str
     name: Name
 
+    def sinewave_speakers(self) -> list[str]:
+        """Those whom the test plays as sinewaves."""
+        return []
+
 
 def _parse_test(table: object, info: ValidationInfo) -> Test:
     types: Mapping[str, type[Test]] = info.context or {}
@@ -122,49 +93,76 @@ def _parse_test(table: object, info: ValidationInfo) -> Test:
     kind = str(table["type"]).lower()
     if kind not in types:
         raise ValueError(f"unknown type '{table['type']}'. {suggestion(kind, types)}")
+    if astray := table.keys() & Study.model_fields.keys() - types[kind].model_fields.keys():
+        raise ValueError(f"'{astray.pop()}' belongs at the top of the file, above every [table]")
     return types[kind].model_validate({"name": kind} | table | {"type": kind})
 
 
-def _require_test_list(tests: object) -> object:
-    if isinstance(tests, dict):
-        raise ValueError("write [[tests]], with double brackets, above each test")
-    return tests
+def _require_list(tables: object, info: ValidationInfo) -> object:
+    if isinstance(tables, dict):
+        raise ValueError(f"write [[{info.field_name}]], with double brackets, above each one")
+    return tables
 
 
 class Script(Settings):
     """What listeners are taken through: the part of a study that the site keeps and runs."""
 
     name: Name
-    title: str = "Listening test"
-    seed: int = 0
-    abandoned_after_minutes: float = Field(30, gt=0, le=525_600)
+    title: Words = "Listening test"
+    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")] = "en"
     texts: Annotated[dict[str, str], AfterValidator(check_overrides)] = {}
+    seed: int = 0
+    order: Literal["fixed", "counterbalanced"] = "fixed"
+    consent: Words | None = None
+    withdrawal: bool | None = None
+    sound_check: bool = False
+    headphones: Literal["antiphase", "huggins", "both"] | None = None
+    break_every: Positive | None = None
+    comment: bool = False
+    abandoned_after_minutes: float = Field(30, gt=0, le=525_600)
+    recruiting: Recruiting = Recruiting()
+    questions: Annotated[list[Question], BeforeValidator(_require_list)] = []
     tests: Annotated[
         list[SerializeAsAny[Annotated[Test, BeforeValidator(_parse_test)]]],
         Field(min_length=1),
-        BeforeValidator(_require_test_list),
+        BeforeValidator(_require_list),
     ]
 
     @model_validator(mode="after")
-    def _check_test_names(self) -> Self:
-        # Each becomes a folder of the export, and some file systems ignore case.
-        names = Counter(test.name.lower() for test in self.tests)
-        if repeated := [name for name, count in names.items() if count > 1]:
-            raise ValueError(f"two tests are called '{repeated[0]}'. Give each its own name")
-        if taken := names.keys() & {"system", "theta_st", "mcd", "simulated"}:
-            raise ValueError(f"'{taken.pop()}' is a column of the overview. Rename that test")
+    def _check_names(self) -> Self:
+        # Each test becomes a folder of the export, and some file systems ignore case.
+        tests = [test.name.lower() for test in self.tests]
+        for name in tests:
+            if tests.count(name) > 1:
+                raise ValueError(f"two tests are called '{name}'. Give each its own name")
+            if name in _OVERVIEW_COLUMNS | {"before", "after"}:
+                raise ValueError(f"a test cannot be called '{name}'. Choose another name")
+        columns = [*LISTENER_COLUMNS, "simulated", *["comment"] * self.comment]
+        moments = ["before", "after", *(test.name for test in self.tests)]
+        for question in self.questions:
+            if question.name in columns:
+                raise ValueError(f"'{question.name}' is taken. Give that question another name")
+            if question.when not in moments:
+                remedy = suggestion(question.when, moments)
+                raise ValueError(f"'{question.when}' is no time for '{question.name}'. {remedy}")
+            columns.append(question.name)
         return self
+
+    @property
+    def offers_withdrawal(self) -> bool:
+        return self.consent is not None if self.withdrawal is None else self.withdrawal
 
     def pinned(self) -> dict[str, Any]:
         """The keys that decide what is heard and asked, which real answers freeze."""
-        return self.model_dump(mode="json", exclude={"title", "abandoned_after_minutes"})
+        return self.model_dump(mode="json", exclude=_UNPINNED)
 
 
 class Study(Script):
     """A whole study file: the script, and where its audio comes from."""
 
     corpus: Corpus | None = None
-    systems: dict[str, Annotated[System, PlainValidator(_parse_system)]] = Field(min_length=1)
+    systems: dict[str, Annotated[System, PlainValidator(_parse_system)]] = {}
+    speakers: dict[str, SpeakerKeys] = {}
     skip: list[str] = []
     loudness: float = Field(-23, ge=-40, le=-14)
 
@@ -173,7 +171,7 @@ class Study(Script):
         for name, system in self.systems.items():
             if not name.strip():
                 raise ValueError("a system's name cannot be empty")
-            if self.corpus is None and not isinstance(system, FolderSystem):
+            if not isinstance(system, FolderSystem) and not (self.corpus and self.corpus.pairs):
                 raise ValueError(f"system '{name}' needs a [corpus] table, with path and pairs")
         return self
 

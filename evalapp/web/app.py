@@ -12,7 +12,7 @@ from evalapp.web import listener
 
 MOST_REQUEST_BYTES = 256 * 1024
 
-_STATUS = {"unknown": 404, "conflict": 409, "invalid": 422}
+_STATUS = {"not-admitted": 403, "unknown": 404, "conflict": 409, "rebuilt": 410, "invalid": 422}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"

@@ -4,9 +4,10 @@ from typing import Any, cast
 
 from flask import Blueprint, Response, abort, current_app, render_template, request
 
-from evalapp.services.listen import Listening, Place, Playback
-from evalapp.services.steps import expected_minutes
-from evalapp.study.texts import PAGE_TEXTS, paragraphs
+from evalapp.services.arrival import Arrival, Playback
+from evalapp.services.listen import Listening, Place
+from evalapp.services.plan import expected_minutes
+from evalapp.study.texts import PAGE_TEXTS, direction, paragraphs
 
 routes = Blueprint("listener", __name__)
 
@@ -32,11 +33,15 @@ def _body() -> dict[str, Any]:
 
 @routes.get("/s/<name>", strict_slashes=False)
 def page(name: str) -> str:
-    study = _listening().study(name)
+    study, state = _listening().study(name)
     return render_template(
         "listen.html",
         name=name,
         title=study.script.title,
+        language=study.script.language,
+        direction=direction(study.script.language),
+        participant=study.script.recruiting.participant,
+        shut=None if state == "open" else study.texts(state),
         welcome=paragraphs(study.texts("welcome")),
         duration=study.texts("duration", minutes=expected_minutes(study)),
         texts={key: study.texts(key) for key in PAGE_TEXTS},
@@ -45,14 +50,19 @@ def page(name: str) -> str:
 
 @routes.post("/api/studies/<name>/listeners")
 def join(name: str) -> tuple[Reply, int]:
-    _body()
-    place = _listening().join(name)
+    arrival = Arrival.model_validate(_body() | {"user_agent": request.user_agent.string})
+    place = _listening().join(name, arrival)
     return {"token": place.token} | _step(place), 201
 
 
 @routes.get("/api/listeners/<token>")
 def current_step(token: str) -> Reply:
     return _step(_listening().place(token))
+
+
+@routes.delete("/api/listeners/<token>")
+def withdraw(token: str) -> Reply:
+    return _step(_listening().withdraw(token))
 
 
 @routes.put("/api/listeners/<token>/steps/<step_id>")

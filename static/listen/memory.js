@@ -1,7 +1,7 @@
 // What survives a reload: the listener's token, and an answer that is not yet acknowledged.
-import { study } from "./study.js";
+import { identity, study } from "./study.js";
 
-const key = `evalapp:${study.root}/${study.name}`;
+const key = `evalapp:${study.root}/${study.name}/${identity.invitation ?? identity.participant ?? ""}`;
 
 export function recall() {
   try {

@@ -1,5 +1,8 @@
 // The one player: it loads clips ahead, and plays one at a time.
 const TIMEOUT_MS = 60_000;
+const FADE_SECONDS = 0.005;
+// Time for the audio thread to see a change before it is due, or the fade would be cut short.
+const LEAD_SECONDS = 0.015;
 
 const clips = new Map();
 let context;
@@ -37,28 +40,45 @@ export function prepare(now, later) {
   Promise.allSettled(now.map(load)).then(() => later.forEach(load));
 }
 
-// Resolves with whether the clip played to its end. `onProgress` gets the share played.
-export function play(buffer, onProgress) {
+// Plays from `share` of the way in, after any other clip has faded out, so that no switch clicks.
+// Resolves with "ended", "stopped" or "interrupted". `onProgress` gets the share reached.
+export function play(buffer, share, onProgress) {
   stop();
+  const offset = share * buffer.duration;
+  const start = context.currentTime + LEAD_SECONDS + FADE_SECONDS;
   const node = new AudioBufferSourceNode(context, { buffer });
-  node.connect(context.destination);
-  node.start();
-  playing = node;
-  const began = context.currentTime;
-  (function tick() {
-    if (playing !== node) return;
-    onProgress(Math.min((context.currentTime - began) / buffer.duration, 1));
-    requestAnimationFrame(tick);
-  })();
+  const [rise, fall] = [new GainNode(context, { gain: 0 }), new GainNode(context)];
+  rise.gain.setValueAtTime(0, start).linearRampToValueAtTime(1, start + FADE_SECONDS);
+  node.connect(rise).connect(fall).connect(context.destination);
+  node.start(start, offset);
+  const reached = () => Math.min((offset + Math.max(context.currentTime - start, 0)) / buffer.duration, 1);
   return new Promise((resolve) => {
+    const own = (playing = { node, fall, reached, resolve });
     node.onended = () => {
-      resolve(playing === node);
-      if (playing === node) playing = undefined;
+      fall.disconnect();
+      if (playing === own) playing = undefined;
+      resolve("ended");
     };
+    // A phone call or a locked screen takes the sound away.
+    context.onstatechange = () => context.state !== "running" && stop("interrupted");
+    (function tick() {
+      if (playing !== own) return;
+      onProgress(reached());
+      requestAnimationFrame(tick);
+    })();
   });
 }
 
-export function stop() {
-  playing?.stop();
+export function position() {
+  return playing?.reached() ?? 0;
+}
+
+export function stop(outcome = "stopped") {
+  if (!playing) return;
+  const { node, fall, resolve } = playing;
+  const from = context.currentTime + LEAD_SECONDS;
+  fall.gain.setValueAtTime(1, from).linearRampToValueAtTime(0, from + FADE_SECONDS);
+  node.stop(from + FADE_SECONDS);
   playing = undefined;
+  resolve(outcome);
 }

@@ -1,77 +1,44 @@
-// A trial: a clip to play, and a scale that unlocks once it has been heard.
-import { button, element, notify } from "./dom.js";
-import * as player from "./player.js";
+// A trial: clips to play, and choices that unlock once all have been heard.
+import { deck } from "./deck.js";
+import { button, element, heading } from "./dom.js";
 import { texts } from "./study.js";
 
 export function trialView(step, answer) {
-  const [clip] = step.audio;
-  let plays = 0;
-  let heard = false;
-  let state = "idle";
-
-  const label = element("span", { class: "label" });
-  const hint = element("p", { class: "hint", "aria-live": "polite" }, texts.listen_first);
-  const playButton = button(
-    { class: "play", key: "Space", keyName: texts.key_space, onclick: toggle },
-    element("span", { class: "disc", "aria-hidden": "true" }),
-    label,
-  );
-  const choices = step.choices.map((choice) =>
+  const waiting = step.audio.length > 1 ? texts.listen_to_all : texts.listen_first;
+  const hint = element("p", { class: "hint", "aria-live": "polite" }, waiting);
+  const clips = deck(step.audio, {
+    runOn: true,
+    onHeard(_, all) {
+      if (!all) return;
+      hint.textContent = texts.answer_now;
+      for (const choice of choices) choice.disabled = false;
+    },
+  });
+  const choices = step.choices.map(({ value, label }, index) =>
     button(
-      { class: "choice", key: String(choice.value), "data-value": choice.value, disabled: "", onclick: choose },
-      element("span", { class: "label" }, choice.label),
+      {
+        class: "choice",
+        key: String(step.choices[0].value === 0 ? index : index + 1),
+        "data-value": value,
+        disabled: true,
+        onclick({ currentTarget }) {
+          clips.halt();
+          currentTarget.classList.add("chosen");
+          hint.textContent = texts.saving;
+          answer(value, clips.details());
+        },
+      },
+      element("span", { class: "label" }, label),
     ),
   );
-
-  function show(next) {
-    state = playButton.dataset.state = next;
-    const idle = heard ? texts.play_again : texts.play;
-    label.textContent = { loading: texts.loading, playing: texts.stop, idle }[state];
-    if (state !== "playing") playButton.style.setProperty("--played", 0);
-  }
-
-  async function toggle() {
-    if (state === "playing") player.stop();
-    if (state !== "idle") return;
-    player.wake();
-    notify();
-    show("loading");
-    try {
-      const buffer = await player.load(clip.url);
-      if (!playButton.isConnected) return;
-      show("playing");
-      plays += 1;
-      if (await player.play(buffer, (share) => playButton.style.setProperty("--played", share))) {
-        heard = true;
-        hint.textContent = texts.answer_now;
-        for (const choice of choices) choice.disabled = false;
-      }
-    } catch {
-      const action = button({ class: "link", onclick: toggle }, texts.try_again);
-      notify(texts.audio_failed, { urgent: true, action });
-    }
-    show("idle");
-  }
-
-  function choose({ currentTarget: chosen }) {
-    player.stop();
-    chosen.classList.add("chosen");
-    hint.textContent = texts.saving;
-    answer(step.choices[choices.indexOf(chosen)].value, { plays: [plays] });
-  }
-
-  show("idle");
+  const short = step.choices.length <= 3 && step.choices.every(({ label }) => label.length <= 3);
   return element(
     "section",
     { class: "trial" },
-    element(
-      "h1",
-      { tabindex: -1 },
-      element("span", { class: "count" }, step.count),
-      element("span", { id: "question" }, step.question),
-    ),
-    playButton,
+    heading(step, step.question),
+    step.prompt && element("blockquote", { dir: "auto" }, step.prompt),
+    element("div", { class: "clips" }, clips.buttons),
     hint,
-    element("div", { class: "scale", role: "group", "aria-labelledby": "question" }, choices),
+    element("div", { class: short ? "scale row" : "scale", role: "group", "aria-labelledby": "question" }, choices),
   );
 }

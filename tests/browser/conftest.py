@@ -29,13 +29,15 @@ def visit(browser):
     """Opens an address as a new person, and fails the test on any error in the page's scripts."""
     contexts, errors = [], []
 
-    def visit(address, width=1280, context=None):
+    def visit(address, width=1280, context=None, script=None):
         if context is None:
             context = browser.new_context(viewport={"width": width, "height": 720})
             context.set_default_timeout(15_000)
             contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
+        if script:
+            page.add_init_script(script)
         page.goto(address)
         return Visitor(page)
 

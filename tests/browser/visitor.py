@@ -22,7 +22,9 @@ class Visitor:
 
     @property
     def token(self):
-        return self.page.evaluate("JSON.parse(Object.values(localStorage)[0]).token")
+        return self.page.evaluate(
+            "Object.values(localStorage).map(JSON.parse).find((kept) => kept.token).token"
+        )
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

@@ -49,8 +49,24 @@ def test_simulated_listeners_are_apart_labelled_and_use_no_slots(lab):
 def test_an_edited_study_file_is_not_overwritten(lab):
     lab.tones().build()
     edited = lab.study("# an idea for next time").read_text()
-    assert "another folder" in lab.run("export", "trial-run", "--out", lab.folder, fails=True)
+    for _ in range(2):
+        assert "study.built.toml" in lab.run("export", "trial-run", "--out", lab.folder)
     assert (lab.folder / "study.toml").read_text() == edited
+
+
+def test_an_export_replaces_only_an_earlier_one_of_the_same_listeners(lab):
+    out = lab.tones().folder / "out"
+    lab.build()
+    lab.listener().skip_to("done")
+    lab.run("export", "trial-run", "--out", out)
+    lab.build('title = "Retitled"')
+    lab.run("export", "trial-run", "--out", out)
+    assert "Retitled" in (out / "study.toml").read_text()
+    assert "real listeners" in lab.run(
+        "export", "trial-run", "--out", out, "--simulated", fails=True
+    )
+    lab.build(name="other")
+    assert "'trial-run'" in lab.run("export", "other", "--out", out, fails=True)
 
 
 def test_names_stay_text_in_every_output(lab):

@@ -175,3 +175,21 @@ def test_an_acknowledged_answer_is_in_the_file(built):
     values = outsider.execute("SELECT value FROM answers ORDER BY position").fetchall()
     outsider.close()
     assert int(values[-1][0]) == 5
+
+
+def test_the_first_trial_of_a_large_study_costs_no_more_than_a_small_one_s(lab):
+    costs = []
+    lab.tones(170)
+    for name, trials in {"small": 3, "large": 500}.items():
+        lab.build(tests=f'[[tests]]\ntype = "mos"\ntrials = {trials}', name=name)
+        lab.client.get(f"/s/{name}")
+        statements = []
+
+        def count(*_, statements=statements):
+            statements.append(1)
+
+        event.listen(lab.store._engine, "before_cursor_execute", count)
+        listener = lab.listener(name).skip_to("trial")
+        listener.hear()
+        costs.append((len(statements), sum(len(reply.data) for reply in listener.received)))
+    assert costs[1] == pytest.approx(costs[0], rel=0.01)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalapp.stats.ratings import analyse_ratings
+from evalapp.stats.by_type import analyse_ratings
 
 
 def panel(seed, listeners=14, sentences=9, effects=(0, 0.3, 0.5), keep=0.7):
@@ -45,7 +45,7 @@ def reference_margin(ratings, predictors):
 @given(st.integers(0, 1000))
 def test_intervals_match_statsmodels_and_scipy(seed):
     ratings = panel(seed, effects=(0, 0.3))
-    summary, comparisons = analyse_ratings(ratings, ["a", "b"])
+    summary, comparisons = analyse_ratings(ratings)
     for row in summary.itertuples():
         own = ratings[ratings["system"] == row.system]
         assert row.ci_high - row.mean == pytest.approx(
@@ -62,7 +62,7 @@ def test_intervals_match_statsmodels_and_scipy(seed):
 
 def test_the_customary_tests_match_scipy():
     ratings = panel(1, listeners=25)
-    comparisons = analyse_ratings(ratings, ["a", "b", "c"]).comparisons
+    comparisons = analyse_ratings(ratings).comparisons
     means = ratings.pivot_table("score", "listener", "system")
     for row in comparisons.itertuples():
         a, b = (ratings["score"][ratings["system"] == s] for s in (row.system_a, row.system_b))
@@ -81,7 +81,7 @@ def test_the_customary_tests_match_scipy():
 
 def test_the_interval_holds_the_truth_and_the_plain_one_does_not():
     rows = pd.concat(
-        analyse_ratings(panel(seed, 30, 10, effects=(0,)), ["a"]).summary for seed in range(400)
+        analyse_ratings(panel(seed, 30, 10, effects=(0,))).summary for seed in range(400)
     )
     assert 0.92 <= ((rows["ci_low"] < 3) & (rows["ci_high"] > 3)).mean() <= 0.98
     assert ((rows["ci_plain_low"] < 3) & (rows["ci_plain_high"] > 3)).mean() < 0.7
@@ -89,7 +89,7 @@ def test_the_interval_holds_the_truth_and_the_plain_one_does_not():
 
 def test_real_ratings_get_a_wider_interval_than_the_plain_one(shared_data):
     ratings = pd.read_csv(shared_data / "ratings" / "vcc2020_english_mos.csv")
-    summary = analyse_ratings(ratings, ratings["system"].unique()).summary
+    summary = analyse_ratings(ratings).summary
     ratio = (summary["ci_high"] - summary["mean"]) / (summary["ci_plain_high"] - summary["mean"])
     assert len(ratio) == 33
     assert 1.6 < ratio.median() < 2.3
@@ -100,7 +100,7 @@ def test_real_ratings_get_a_wider_interval_than_the_plain_one(shared_data):
     [(panel(0, listeners=1), "one listener"), (panel(0).assign(score=3), "do not vary")],
 )
 def test_a_figure_without_support_is_empty_with_its_reason(ratings, reason):
-    analysis = analyse_ratings(ratings, ["a", "b", "c"])
+    analysis = analyse_ratings(ratings)
     for table in analysis:
         assert table["ci_low"].isna().all()
         assert table["note"].str.contains(reason).all()
@@ -108,6 +108,6 @@ def test_a_figure_without_support_is_empty_with_its_reason(ratings, reason):
 
 
 def test_one_sentence_is_clustered_by_listener():
-    [row] = analyse_ratings(panel(0, sentences=1, effects=(0,)), ["a"]).summary.itertuples()
+    [row] = analyse_ratings(panel(0, sentences=1, effects=(0,))).summary.itertuples()
     assert row.ci_low == pytest.approx(row.ci_plain_low)
     assert "by listener" in row.note

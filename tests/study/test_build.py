@@ -96,7 +96,7 @@ def test_rehearsals_and_practice_pin_nothing(lab):
     lab.run("simulate", "trial-run", "--listeners", 2)
     early = lab.listener().skip_to("trial")
     lab.build(tests='[[tests]]\ntype = "mos"\ntrials = 3')
-    assert early.put(3).status_code == 404
+    assert early.put(3).status_code == 410
     assert len(served(lab)) == 3
     assert lab.export("--simulated")("mos/responses").empty
 
@@ -175,7 +175,7 @@ def test_init_writes_a_study_that_builds_and_overwrites_nothing(lab):
         write(lab.folder / "Résumé outputs" / system / "a.wav", tone(300))
     out = lab.folder / "studies" / "first.toml"
     lab.run("init", "--samples", lab.folder / "Résumé outputs", "--out", out)
-    assert "2 systems × 1 items" in lab.run("build", out)
+    assert "2 systems × 1 item " in lab.run("build", out)
     assert "exists" in lab.run("init", "--corpus", SPEECH, "--out", out, fails=True)
 
 
@@ -183,3 +183,18 @@ def test_init_splits_a_corpus(lab):
     lab.run("init", "--corpus", SPEECH, "--out", lab.folder / "study.toml")
     sources = find_sources(read_study_file(lab.folder / "study.toml")[0], lab.folder)
     assert (sources.pairs, len(sources.train), len(sources.test)) == (["cori:john"], 17, 8)
+
+
+def test_material_is_never_dropped_or_kept_in_silence(lab):
+    lab.tones()
+    assert "Did you mean 's01'" in lab.refusal('skip = ["s01.wav"]')
+    write(lab.folder / "plover" / "old" / "s01.wav", tone(300))
+    assert "not that in old" in lab.build()
+    write(lab.folder / "plover" / "SF1-TF1" / "s01.wav", tone(300))
+    assert "look like speaker pairs" in lab.refusal()
+
+
+def test_files_named_after_one_of_the_systems_still_match(lab):
+    for system in TWO:
+        write(lab.folder / system / f"{TWO[0]}_1.wav", tone(300))
+    assert "2 systems × 1 item" in lab.build(systems=TWO)

@@ -1,10 +1,10 @@
 from collections import Counter
-from itertools import product
+from itertools import pairwise, product
 
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalapp.study.design import Design, presentation_order, seeded
+from evalapp.study.design import Design, presentation_order, seeded, williams_order
 
 
 def spread(counts, size):
@@ -40,3 +40,23 @@ def test_no_sentence_returns_while_an_unheard_one_remains(sentences, seed):
     order = presentation_order(sentences, lambda sentence: sentence, seeded(seed))
     assert sorted(order) == sorted(sentences)
     assert set(order[: len(set(sentences))]) == set(sentences)
+
+
+@given(st.integers(1, 7))
+def test_counterbalanced_tests_take_each_place_and_follow_each_other_alike(count):
+    orders = [williams_order(count, slot) for slot in range(2 * count)]
+    places = Counter(entry for order in orders for entry in enumerate(order))
+    successions = Counter(pair for order in orders for pair in pairwise(order))
+    assert (len(places), set(places.values())) == (count**2, {2})
+    assert (len(successions), set(successions.values()) | {2}) == (count * (count - 1), {2})
+
+
+def test_a_speaker_pair_is_not_tied_to_a_side():
+    for trials in range(1, 13):
+        design = Design(conditions=1, pairs=2, sentences=49, trials=trials)
+        seen = Counter(
+            (cell.pair, side)
+            for slot in range(4)
+            for cell, side in zip(design.cells(slot), design.sides(slot), strict=True)
+        )
+        assert spread(seen, 4) == 0

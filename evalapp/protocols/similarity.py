@@ -1,0 +1,19 @@
+"""Speaker similarity: a sample against the target speaking another sentence."""
+
+from typing import Literal
+
+from evalapp.protocols.items import OtherSentence
+from evalapp.protocols.rating import Rating
+from evalapp.study.texts import Texts
+
+
+class Similarity(Rating, OtherSentence):
+    reference: str = "target"
+    scale: Literal[4, 5] = 5
+    """Four points make the Voice Conversion Challenge's same/different scale."""
+
+    def voices(self) -> list[str]:
+        return [self.reference]
+
+    def default_labels(self, texts: Texts) -> list[str]:
+        return texts.labels("similarity_labels" if self.scale == 5 else "similarity_four_labels")

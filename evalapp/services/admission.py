@@ -1,0 +1,90 @@
+"""Who may join a study, and as whom."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from evalapp.errors import NotAdmittedError, StudyError
+from evalapp.services.arrival import Arrival
+from evalapp.services.plan import plan_steps
+from evalapp.services.studies import BuiltStudy, current_build
+from evalapp.store import builds, invitations, listeners, steps
+from evalapp.store.engine import Store
+from evalapp.study.options import State
+
+MOST_INVITATIONS = 100_000
+
+
+def admit(
+    connection: Connection, study: BuiltStudy, state: str, arrival: Arrival, token: str, kind: str
+) -> None:
+    """Give `token` to a new listener with a slot and a plan, or to the same one as before."""
+    real = kind == listeners.REAL
+    identity = _identity(connection, study, arrival) if real else {}
+    for column, value in identity.items():
+        if known := listeners.find(connection, study.build_id, **{column: value}):
+            listeners.add_token(connection, known, token, proven=column == "invitation_id")
+            return
+    if real and state != "open":
+        raise NotAdmittedError(study.texts(state))
+    now = datetime.now(UTC)
+    quota = study.script.recruiting.quota if real else None
+    slot = listeners.take_slot(connection, study.build_id, kind, now, quota)
+    if slot is None:
+        raise NotAdmittedError(study.texts("full"))
+    plan = plan_steps(study, slot)
+    listener_id = listeners.add(
+        connection,
+        build_id=study.build_id,
+        kind=kind,
+        slot=slot,
+        owns_slot=real,
+        held_until=hold(study, now) if real else None,
+        position=0,
+        last_position=len(plan) - 1,
+        joined_at=now,
+        **identity,
+        **arrival.equipment(),
+    )
+    listeners.add_token(connection, listener_id, token, proven=True)
+    steps.set_from(connection, listener_id, 0, plan)
+
+
+def hold(study: BuiltStudy, now: datetime) -> datetime:
+    return now + timedelta(minutes=study.script.abandoned_after_minutes)
+
+
+def _identity(connection: Connection, study: BuiltStudy, arrival: Arrival) -> dict[str, object]:
+    recruiting = study.script.recruiting
+    if arrival.invitation or recruiting.invitation_only:
+        invitation = invitations.find(connection, study.script.name, arrival.invitation or "")
+        if invitation is None:
+            raise NotAdmittedError(study.texts("needs_invitation"))
+        return {"invitation_id": invitation}
+    if recruiting.participant and not arrival.participant:
+        raise NotAdmittedError(study.texts("needs_participant"))
+    return {"participant": arrival.participant} if recruiting.participant else {}
+
+
+def change_state(store: Store, name: str, state: State | None) -> str:
+    """Set the study's state, if one is given, and return it."""
+    with store.write() as connection:
+        build = current_build(connection, name)
+        builds.amend(connection, build.id, state=state or build.state)
+        return str(state or build.state)
+
+
+def invite(store: Store, name: str, labels: Sequence[str], count: int) -> dict[str, str]:
+    """Codes by label: for `labels` and `count` numbered ones, or with neither, all so far."""
+    with store.write() as connection:
+        current_build(connection, name)
+        earlier = {row.label for row in invitations.of_study(connection, name)}
+        if len(earlier) + len(labels) + count > MOST_INVITATIONS:
+            raise StudyError(f"A study can have {MOST_INVITATIONS:,} invitations at most.")
+        taken = earlier | set(labels)
+        numbered = (f"guest-{number}" for number in range(1, len(taken) + count + 1))
+        wanted = dict.fromkeys([*labels, *[s for s in numbered if s not in taken][:count]])
+        invitations.add(connection, name, [label for label in wanted if label not in earlier])
+        rows = invitations.of_study(connection, name)
+    return {row.label: row.code for row in rows if row.label in wanted or not wanted}

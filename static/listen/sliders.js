@@ -1,0 +1,57 @@
+// A reference, and a slider for each other clip. A slider has no value until it is touched.
+import { deck } from "./deck.js";
+import { element, heading } from "./dom.js";
+import { primaryButton } from "./pages.js";
+import { texts } from "./study.js";
+
+export function slidersView(step, answer) {
+  const scores = {};
+  let awaited;
+  const hint = element("p", { class: "hint", "aria-live": "polite" }, texts.rate_all);
+  const clips = deck(step.audio, { switching: true, onHeard: unlock, onPlay: select });
+  const submit = primaryButton(step.button, () => {
+    clips.halt();
+    hint.textContent = texts.saving;
+    answer(scores, clips.details());
+  });
+  submit.disabled = true;
+
+  const sliders = step.fields.map(({ name, label, min, max }) => {
+    const shown = element("span", { class: "score", "aria-hidden": "true" }, "–");
+    const input = element("input", {
+      type: "range", name, min, max, disabled: true,
+      "aria-label": label, "aria-valuetext": texts.not_rated,
+      oninput: set, onclick: set,
+    });
+    function set() {
+      scores[name] = shown.textContent = input.valueAsNumber;
+      const band = Math.min(Math.floor(((scores[name] - min) / (max - min)) * step.scale.length), step.scale.length - 1);
+      input.setAttribute("aria-valuetext", `${scores[name]}, ${step.scale[band]}`);
+      input.classList.add("set");
+      submit.disabled = Object.keys(scores).length < sliders.length;
+    }
+    return { input, shown };
+  });
+
+  // A clip's key also leads to its slider, so that the arrow keys rate it.
+  function select(index) {
+    awaited = document.activeElement === clips.buttons[index] ? undefined : sliders[index - 1]?.input;
+    if (awaited) (awaited.disabled ? clips.buttons[index] : awaited).focus();
+  }
+
+  function unlock() {
+    sliders.forEach(({ input }, index) => (input.disabled = !(clips.heard[0] && clips.heard[index + 1])));
+    if (document.activeElement.matches(".play")) awaited?.focus();
+  }
+
+  return element(
+    "section",
+    { class: "trial sliders" },
+    heading(step, step.question),
+    hint,
+    element("div", { class: "reference" }, clips.buttons[0]),
+    element("div", { class: "bands", "aria-hidden": "true" }, step.scale.map((label) => element("span", {}, label))),
+    sliders.map(({ input, shown }, index) => element("div", { class: "slider" }, clips.buttons[index + 1], input, shown)),
+    submit,
+  );
+}
