@@ -74,7 +74,7 @@ class TrainingSet:
         pairs, aligner = alignment.pairs, alignment.aligner
         sentences = [
             AlignedSentence(*utterances[n], *pairs[pairs[:, 0] == n, 1:].T)
-            for n in np.unique(pairs[:, 0])
+            for n in np.unique(pairs[:, 0]).tolist()
         ]
         return cls(sentences, aligner.source_silence_db, aligner.target_silence_db)
 

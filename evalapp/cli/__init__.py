@@ -48,6 +48,7 @@ class _Commands(click.Group):
         recruiting.invite,
         results.results,
         results.export,
+        results.analyze,
         conversion.train,
         conversion.convert,
         conversion.sinewave,

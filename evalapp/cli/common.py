@@ -1,4 +1,4 @@
-"""What the commands share: the data folder and the progress bar."""
+"""What the commands share: the data folder, KEY=VALUE options and the progress bar."""
 
 import sys
 from collections.abc import Iterator
@@ -18,6 +18,16 @@ data_option = click.option(
     show_envvar=True,
     help="The folder for the database, audio and caches.",
 )
+
+
+def parse_keys(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    keys = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise click.BadParameter(f"'{pair}' should be {option.metavar}.")
+        keys[key.strip()] = value.strip()
+    return keys
 
 
 @contextmanager

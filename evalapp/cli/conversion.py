@@ -5,20 +5,10 @@ from pathlib import Path
 import click
 
 from conversion.errors import counted
-from evalapp.cli.common import data_option, progress_bar
+from evalapp.cli.common import data_option, parse_keys, progress_bar
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def _parse_keys(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    keys = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise click.BadParameter(f"'{pair}' should be KEY=VALUE, as in postfilter=none.")
-        keys[key.strip()] = value.strip()
-    return keys
 
 
 @click.command()
@@ -36,7 +26,7 @@ def _parse_keys(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -
     "--set",
     "keys",
     multiple=True,
-    callback=_parse_keys,
+    callback=parse_keys,
     metavar="KEY=VALUE",
     help="One of a system's keys, as in postfilter=none. May be repeated.",
 )

@@ -1,40 +1,91 @@
-"""The commands that read a study's results."""
+"""The commands that turn answers into statistics."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from evalapp.cli.common import data_option
+from evalapp.cli.common import data_option, parse_keys
 
-simulated_option = click.option(
+_simulated_option = click.option(
     "--simulated", is_flag=True, help="Use the simulated listeners in place of the real ones."
 )
+_out_option = click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
 
 
 @click.command()
 @click.argument("name")
-@simulated_option
+@_simulated_option
 @data_option
 def results(name: str, simulated: bool, data: Path) -> None:
-    """Print a study's tables."""
-    from evalapp.report.terminal import print_document
-    from evalapp.services.results import describe, study_results
+    """Print a study's findings and tables."""
+    from evalapp.report.terminal import print_findings
+    from evalapp.services.results import study_results
     from evalapp.services.studies import open_store
 
-    print_document(describe(study_results(open_store(data), name, simulated=simulated)))
+    print_findings(study_results(open_store(data), name, simulated=simulated).findings)
 
 
 @click.command()
 @click.argument("name")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
-@simulated_option
+@_out_option
+@_simulated_option
 @data_option
 def export(name: str, out: Path, simulated: bool, data: Path) -> None:
     """Write a study's answers and statistics as CSV files, with a report."""
     from evalapp.services.export import export_study
     from evalapp.services.studies import open_store
 
-    written = export_study(open_store(data), name, out, simulated=simulated)
-    click.echo("Wrote, from simulated listeners:" if simulated else "Wrote:")
-    for path in written:
-        click.echo(f"  {path}")
+    _report(export_study(open_store(data), name, out, simulated=simulated), out, simulated)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--type",
+    "kind",
+    required=True,
+    help="mos, similarity, dcr, mushra, ccr, preference, abx or sinewave.",
+)
+@_out_option
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=parse_keys,
+    metavar="ROLE=HEADER",
+    help="Where a role is, as in listener=WorkerId. May be repeated.",
+)
+@click.option(
+    "--scale", type=(float, float), metavar="LOW HIGH", help="If it is not the usual one."
+)
+@click.option("--reference", metavar="SYSTEM", help="Exclude listeners by this hidden reference.")
+@data_option
+def analyze(
+    file: Path,
+    kind: str,
+    out: Path,
+    columns: dict[str, str],
+    scale: tuple[float, float] | None,
+    reference: str | None,
+    data: Path,
+) -> None:
+    """Write the statistics and report for ratings from elsewhere, in CSV or XLSX."""
+    from evalapp.report.terminal import print_findings
+    from evalapp.services.analyze import analyze_file
+    from evalapp.services.export import export_findings
+
+    findings = analyze_file(file, kind.lower(), columns=columns, scale=scale, reference=reference)
+    written = export_findings(findings, out)
+    print_findings(findings)
+    _report(written, out, findings.simulated)
+
+
+def _report(written: Sequence[Path], out: Path, simulated: bool) -> None:
+    names = ", ".join(path.name for path in written if path.parent == out)
+    folders = sorted(
+        {f"{path.relative_to(out).parts[0]}/" for path in written if path.parent != out}
+    )
+    whose = ", from simulated listeners" if simulated else ""
+    click.echo(f"Wrote to {out}{whose}: {', '.join([names, *folders])}")
+    click.echo(f"Start with {out / 'report.html'}")

@@ -62,6 +62,12 @@ class Abx(OtherSentence):
         convinced = listener.opinion(step.facts["system"], step.facts["sentence"]) > 0
         return _side_of("target" if convinced else "source", step.facts)
 
+    def played(self) -> str:
+        return (
+            "the real source and target speakers (A and B, in counterbalanced order), and then a "
+            f"sample (X) of {self.which_sentence}"
+        )
+
 
 def _side_of(role: str, facts: Any) -> str:
     return SIDES[facts["first_played"] != role]

@@ -37,6 +37,8 @@ class Protocol(Test):
 
     columns: ClassVar[Sequence[str]]
     """The type's own columns of `responses.csv`."""
+    plays_whole_clips: ClassVar[bool] = True
+    """Whether an answer needs every clip heard to its end."""
     uses_whole_corpus: ClassVar[bool] = False
 
     instructions: Words | None = None
@@ -81,6 +83,16 @@ class Protocol(Test):
     @abstractmethod
     def outline(self, material: Material) -> str:
         """The design in a sentence, for the experimenter."""
+
+    @abstractmethod
+    def procedure(self, material: Material) -> list[str]:
+        """What was played, and in what design, in sentences for a paper."""
+
+    def scale_ends(self) -> tuple[float, float] | None:
+        return None
+
+    def shown_labels(self) -> Sequence[str]:
+        return ()
 
     def _with(self, **keys: object) -> Self:
         return self.model_copy(update=keys)

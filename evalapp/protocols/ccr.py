@@ -15,3 +15,6 @@ class Ccr(Paired):
 
     def rows(self, step: Step, value: Any) -> list[Row]:
         return [{**step.facts, "score": self.for_a(step.facts, value)}]
+
+    def scale_ends(self) -> tuple[float, float]:
+        return -3, 3

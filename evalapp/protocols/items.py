@@ -6,7 +6,7 @@ from dataclasses import replace
 from random import Random
 from typing import Any, NamedTuple, Self
 
-from conversion.errors import counted
+from conversion.errors import counted, listing
 from evalapp.protocols.base import Protocol, Seat
 from evalapp.study.design import Design, presentation_order, seeded, shuffled
 from evalapp.study.keys import Count, Names, Words
@@ -176,6 +176,35 @@ class ItemProtocol(Protocol):
             f"{design.cell_count} equally often"
         )
 
+    @abstractmethod
+    def played(self) -> str:
+        """Completes "In each trial, listeners heard …"."""
+
+    def shown_labels(self) -> Sequence[str]:
+        return self.labels
+
+    def procedure(self, material: Material) -> list[str]:
+        rows = material.items_by_sentence
+        pairs = list(dict.fromkeys(item.pair for item in material.items if item.pair))
+        spoken = (
+            f" from {counted(len(pairs), 'speaker pair')} ({listing(pairs, 16)})" if pairs else ""
+        )
+        extras = {
+            "unscored practice trial": self.practice,
+            "unscored attention check": len(self.checks()),
+        }
+        further = " and ".join(counted(count, what) for what, count in extras.items() if count)
+        return [
+            f"In each trial, listeners heard {self.played()}.",
+            f"The material was {counted(len(rows), 'sentence')}{spoken}.",
+            f"Each listener had {counted(self.trials or 0, 'trial')}, assigned by a cyclic Latin "
+            f"square and played in random order{f', with {further}' if further else ''}.",
+        ]
+
+
+def spoken_by(voice: str) -> str:
+    return f"the {voice} speaker's recording" if voice in ROLES else f"the version by {voice}"
+
 
 class OtherSentence(ItemProtocol):
     """A test whose references may speak another sentence, so that timing gives nothing away."""
@@ -201,6 +230,10 @@ class OtherSentence(ItemProtocol):
                 "needs a second sentence for its references, or same_sentence = true."
             )
         return test
+
+    @property
+    def which_sentence(self) -> str:
+        return "the same sentence" if self.same_sentence else "another sentence"
 
     def beside(self, item: Item, material: Material) -> list[Item]:
         if self.same_sentence:

@@ -8,3 +8,6 @@ class Mos(Rating):
     def default_practice(self) -> int:
         """One sample of each system, so that listeners know the range before they rate."""
         return min(len(self.systems), MOST_PRACTICE)
+
+    def played(self) -> str:
+        return "one sample"

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field
 
 from evalapp.protocols.base import Row, View, lettered
-from evalapp.protocols.items import Draw, ItemProtocol, is_copy, sample_of
+from evalapp.protocols.items import Draw, ItemProtocol, is_copy, sample_of, spoken_by
 from evalapp.protocols.simulated import SimulatedListener
 from evalapp.study.design import shuffled
 from evalapp.study.keys import distinct
@@ -23,6 +23,7 @@ _POINTS_PER_CATEGORY = 15
 
 class Mushra(ItemProtocol):
     columns = ("system", "sentence", "score", "pair", "slider")
+    plays_whole_clips = False
 
     reference: str = "target"
     anchors: Annotated[list[Annotated[int, Field(ge=200)]], AfterValidator(distinct)] | None = None
@@ -104,3 +105,14 @@ class Mushra(ItemProtocol):
 
         scores = (min(max(score(system), 0), 100) for system in step.facts["systems"])
         return {chr(ord("A") + n): value for n, value in enumerate(scores)}
+
+    def scale_ends(self) -> tuple[float, float]:
+        return 0, 100
+
+    def played(self) -> str:
+        cutoffs = " and ".join(f"{hz / 1000:g} kHz" for hz in self.anchors or ())
+        anchors = f" and copies of it low-passed at {cutoffs}" if cutoffs else ""
+        return (
+            f"{spoken_by(self.reference)} as the reference, and switched freely among all the "
+            f"systems, a hidden copy of the reference{anchors}"
+        )

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from conversion.validation import Settings
 from evalapp.protocols.base import View, choices, lettered
-from evalapp.protocols.items import Check, Draw, OtherSentence, is_copy, sample_of
+from evalapp.protocols.items import Check, Draw, OtherSentence, is_copy, sample_of, spoken_by
 from evalapp.protocols.simulated import SimulatedListener
 from evalapp.study.keys import Count, PathText
 from evalapp.study.material import Material, Sample, Step
@@ -118,3 +118,9 @@ class Paired(OtherSentence):
         ) + SECOND_CLIP_BIAS
         leanings = self.leanings()
         return min(leanings, key=lambda value: abs(leanings[value] - felt))
+
+    def played(self) -> str:
+        two = "two systems' samples of one sentence, in counterbalanced order"
+        if not self.reference:
+            return two
+        return f"{two}, after {spoken_by(self.reference)} of {self.which_sentence}"

@@ -30,6 +30,9 @@ class Rating(ItemProtocol):
     def scores(self) -> range:
         return range(1, len(self.labels) + 1)
 
+    def scale_ends(self) -> tuple[float, float]:
+        return self.scores[0], self.scores[-1]
+
     def gold_audio(self) -> list[str]:
         return [gold.audio for gold in self.gold]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from evalapp.protocols.items import OtherSentence
+from evalapp.protocols.items import OtherSentence, spoken_by
 from evalapp.protocols.rating import Rating
 from evalapp.study.texts import Texts
 
@@ -17,3 +17,8 @@ class Similarity(Rating, OtherSentence):
 
     def default_labels(self, texts: Texts) -> list[str]:
         return texts.labels("similarity_labels" if self.scale == 5 else "similarity_four_labels")
+
+    def played(self) -> str:
+        return (
+            f"{spoken_by(self.reference)} of a sentence, and then a sample of {self.which_sentence}"
+        )

@@ -202,3 +202,19 @@ class Sinewave(Protocol):
         groups = "; ".join(", ".join(map(named, g)) for g in self._groups(self.speakers, material))
         text = "half with their text" if self.text else "none with its text"
         return f"up to {self.trials} trials a listener, {text}. Groups, if all are known: {groups}"
+
+    def procedure(self, material: Material) -> list[str]:
+        known = {
+            "never": "Listeners heard only speakers whom they said that they knew.",
+            "if-needed": "Listeners heard speakers whom they knew, or were taught the voices.",
+            "always": "All listeners were first taught the voices.",
+        }
+        return [
+            f"Speech by {len(self.speakers)} speakers was reduced to one sinusoid that followed "
+            "its F0 and energy, and was silent where it was unvoiced.",
+            known[self.teach],
+            f"After training on one sentence from each speaker, they had up to {self.trials} "
+            f"trials from {len(self.sentences)} other sentences, each offering speakers of one "
+            "category with the closest mean F0.",
+            *(["Half the trials showed the sentence's text."] if self.text else []),
+        ]

@@ -4,6 +4,8 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
 from evalapp.report.document import Document
+from evalapp.report.findings import Findings
+from evalapp.report.tables import describe
 from evalapp.resources import bundled
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -27,3 +29,7 @@ def _inert(cell: object) -> object:
 def html_bytes(document: Document) -> bytes:
     environment = Environment(loader=FileSystemLoader(bundled("templates")), autoescape=True)
     return environment.get_template("report.html").render(document=document).encode()
+
+
+def report_files(findings: Findings, *, folders: bool) -> dict[str, bytes]:
+    return {"report.html": html_bytes(describe(findings))}

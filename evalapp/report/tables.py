@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from evalapp.report.document import Table, figure, interval, p_value
+from evalapp.report.document import Document, Section, Table, figure, interval, p_value
+from evalapp.report.findings import Findings
 
 
 def summary_table(summary: pd.DataFrame) -> Table:
@@ -80,4 +81,20 @@ def objective_table(overview: pd.DataFrame) -> Table:
         [[row.system, figure(row.mcd)] for row in measured.itertuples()],
         numeric=[1],
         caption="Mel-cepstral distortion from the target, before the postfilter. Lower is closer.",
+    )
+
+
+def describe(findings: Findings) -> Document:
+    sections = [
+        Section(
+            t.name,
+            [],
+            [summary_table(t.analysis.summary), comparison_table(t.analysis.comparisons)]
+            if len(t.analysis.summary)
+            else [],
+        )
+        for t in findings.tests
+    ]
+    return Document(
+        findings.title, "", "Simulated listeners" if findings.simulated else "", sections
     )

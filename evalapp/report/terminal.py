@@ -5,6 +5,8 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from evalapp.report.document import Document
+from evalapp.report.findings import Findings
+from evalapp.report.tables import describe
 
 
 def print_document(document: Document) -> None:
@@ -30,3 +32,7 @@ def print_document(document: Document) -> None:
                 shown.add_row(*row)
             console.print(shown)
             console.print(table.caption, style="dim")
+
+
+def print_findings(findings: Findings) -> None:
+    print_document(describe(findings))

@@ -72,6 +72,9 @@ def second_draft(
         for name in sources.speakers
         if name in hummed or name in sources.paired_speakers
     }
+    # Without a corpus, the file's word is all that tells a pair's type.
+    stated = {name: Speaker(name, keys.category or "", 0) for name, keys in study.speakers.items()}
+    speakers = speakers if study.corpus else stated
     rate = _common_rate(study, played, audio, corpus_rate(sources, audio))
     return replace(first, clips={**first.clips, **timed}, rate=rate, speakers=speakers)
 

@@ -1,56 +1,90 @@
-"""Writing a study's results to a folder."""
+"""Writing results to a folder."""
 
+import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+from pydantic import BaseModel
+
+from conversion.errors import listing
 from conversion.files import atomic_write
 from evalapp.errors import StudyError
-from evalapp.report.files import csv_bytes, html_bytes
-from evalapp.services.results import Results, describe, study_results
+from evalapp.report.files import csv_bytes, report_files
+from evalapp.report.findings import Findings
+from evalapp.services.results import study_results
 from evalapp.store.engine import Store
 
-_MARKER = ".evalapp-export"
-"""Names the study, whether its listeners are real, and the study file that the export wrote."""
+_MANIFEST = ".evalapp-export"
+
+
+class _Manifest(BaseModel):
+    """What the last export to a folder was of, and the digest of each file that it wrote."""
+
+    subject: str
+    real: bool = False
+    files: dict[str, str] = {}
 
 
 def export_study(store: Store, name: str, out: Path, *, simulated: bool = False) -> list[Path]:
     results = study_results(store, name, simulated=simulated)
-    tables = {}
+    tables: dict[str, pd.DataFrame] = {}
     for test, analysis in results.analyses.items():
-        tables[f"{test}/responses.csv"] = results.responses[test]
-        tables |= {f"{test}/{kind}.csv": table for kind, table in analysis._asdict().items()}
-    tables |= {f"{test}/breakdown.csv": table for test, table in results.breakdowns.items()}
-    tables |= {
-        "listeners.csv": results.listeners,
-        "objective.csv": results.objective,
-        "overview.csv": results.overview,
-    }
-    files = {
-        file: csv_bytes(table.assign(simulated=True) if simulated else table)
-        for file, table in tables.items()
-    }
-    files["report.html"] = html_bytes(describe(results))
-    files |= _study_file_and_marker(results, out)
-    for file, content in files.items():
-        with atomic_write(out / file) as stream:
-            stream.write(content)
-    return [out / file for file in files if file != _MARKER]
+        own = {"responses": results.responses[test]} | analysis.tables()
+        tables |= {f"{test}/{stem}": table for stem, table in own.items()}
+    tables |= {"objective": results.objective, "overview": results.overview}
+    return _write(out, results.findings, tables, results.study_file)
 
 
-def _study_file_and_marker(results: Results, out: Path) -> dict[str, bytes]:
-    """Refuses to replace other results, and never replaces a study file that someone wrote."""
-    name, text = results.study.script.name, results.study.study_file
-    real = "real" if len(results.listeners) and not results.simulated else "none"
-    marker = out / _MARKER
-    earlier = marker.read_bytes().decode().split("\n", 2) if marker.exists() else [name, "none", ""]
-    if earlier[0] != name:
-        raise StudyError(f"{out} has the results of '{earlier[0]}'. Choose another --out.")
-    if (earlier[1], real) == ("real", "none"):
+def export_findings(findings: Findings, out: Path) -> list[Path]:
+    """Of one test, as `analyze` has."""
+    return _write(out, findings, findings.tests[0].analysis.tables(), None)
+
+
+def _write(
+    out: Path, findings: Findings, tables: Mapping[str, pd.DataFrame], study_file: str | None
+) -> list[Path]:
+    """Replaces an earlier export of the same listeners whole, and nobody else's files."""
+    subject = "a ratings file" if study_file is None else f"the study '{findings.title}'"
+    earlier = _Manifest(subject=subject)
+    if (out / _MANIFEST).exists():
+        earlier = _Manifest.model_validate_json((out / _MANIFEST).read_bytes())
+    real = not findings.simulated and not findings.listeners.empty
+    if earlier.subject != subject:
+        raise StudyError(f"{out} has the results of {earlier.subject}. Choose another --out.")
+    if earlier.real and not real:
         raise StudyError(
             f"{out} has real listeners' results, and these are not. Choose another --out."
         )
-    copy = out / "study.toml"
-    ours = not copy.exists() or copy.read_bytes() == earlier[2].encode()
-    return {
-        "study.toml" if ours else "study.built.toml": text.encode(),
-        _MARKER: f"{name}\n{real}\n{text if ours else ''}".encode(),
+
+    def is_others(file: str) -> bool:
+        path = out / file
+        return path.exists() and _digest(path.read_bytes()) != earlier.files.get(file)
+
+    files = {
+        f"{stem}.csv": csv_bytes(table.assign(simulated=True) if findings.simulated else table)
+        for stem, table in {**tables, "listeners": findings.listeners}.items()
     }
+    files |= report_files(findings, folders=study_file is not None)
+    if study_file is not None:
+        files["study.built.toml" if is_others("study.toml") else "study.toml"] = study_file.encode()
+    if taken := [
+        file for file in files if is_others(file) and (out / file).read_bytes() != files[file]
+    ]:
+        raise StudyError(
+            f"{out} has {listing(taken, 3)}, edited or from elsewhere. Move what you want to keep, "
+            "or choose another --out."
+        )
+    for stale in (file for file in earlier.files if file not in files and not is_others(file)):
+        if (out / stale).resolve().is_relative_to(out.resolve()):
+            (out / stale).unlink(missing_ok=True)
+    digests = {file: _digest(content) for file, content in files.items()}
+    manifest = _Manifest(subject=subject, real=real, files=digests).model_dump_json()
+    for file, content in (files | {_MANIFEST: manifest.encode()}).items():
+        with atomic_write(out / file) as stream:
+            stream.write(content)
+    return [out / file for file in files]
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -44,10 +44,18 @@ def _passed(answer: Record) -> int | None:
     return int(answer.value in answer.facts["expect"]) if "expect" in answer.facts else None
 
 
+def _too_fast(study: BuiltStudy, answer: Record) -> bool:
+    seconds = [seconds for _, seconds in answer.clips]
+    needed = sum(seconds) if study.tests[answer.test].plays_whole_clips else min(*seconds, 1)
+    # The margin covers a browser's coarse clock.
+    return answer.response_ms is not None and answer.response_ms < 950 * needed
+
+
 def _test_tables(
     study: BuiltStudy, trials: Sequence[Record], names: Mapping[int, str]
 ) -> dict[str, pd.DataFrame]:
     rows: dict[str, list[dict[str, object]]] = {test: [] for test in study.tests}
+    pair_types = {item.pair: study.material.pair_type(item.pair) for item in study.material.items}
     for answer in trials:
         step = steps.step_of(answer)
         details = {
@@ -59,13 +67,22 @@ def _test_tables(
             "plays": " ".join(map(str, answer.plays or ())),
             "faults": " ".join(answer.faults or ()),
             "check": "",
+            "pair_type": pair_types.get(step.facts.get("pair", ""), ""),
             "passed": _passed(answer),
             "audio": " ".join(clip.digest for clip in step.clips),
         }
         test = study.tests[answer.test]
         rows[answer.test] += (details | row for row in test.rows(step, answer.value))
     return {
-        name: pd.DataFrame(rows[name], columns=["listener", *test.columns, *_DETAILS])
+        name: pd.DataFrame(
+            rows[name],
+            columns=[
+                "listener",
+                *test.columns,
+                *["pair_type"] * ("pair" in test.columns),
+                *_DETAILS,
+            ],
+        )
         for name, test in study.tests.items()
     }
 
@@ -79,6 +96,7 @@ def _roll(
     forms: Sequence[Record],
 ) -> pd.DataFrame:
     tally = Counter((answer.listener_id, _passed(answer)) for answer in trials)
+    hasty = Counter(answer.listener_id for answer in trials if _too_fast(study, answer))
     said: dict[int, dict[str, object]] = defaultdict(dict)
     for form in forms:
         said[form.listener_id] |= {
@@ -95,6 +113,7 @@ def _roll(
             "outcome": row.outcome or "",
             "checks": tally[row.id, 1] + tally[row.id, 0],
             "checks_failed": tally[row.id, 0],
+            "too_fast": hasty[row.id],
             "participant": row.participant or invitation_labels.get(row.invitation_id),
             "browser": row.browser,
             "device": row.device,

@@ -5,27 +5,28 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evalapp.report.document import Document, Section
-from evalapp.report.tables import comparison_table, objective_table, summary_table
-from evalapp.services.responses import read_responses
+from evalapp.report.findings import Findings, TestFindings
+from evalapp.services.procedure import exclusion_rules, study_procedure
+from evalapp.services.responses import Responses, read_responses
 from evalapp.services.studies import BuiltStudy, load_study
+from evalapp.stats import screening
+from evalapp.stats.analyse import analyse
 from evalapp.stats.analysis import Analysis
-from evalapp.stats.by_type import ANALYSES, sinewave_rates
 from evalapp.store import builds, listeners
 from evalapp.store.engine import Store
 
 
 @dataclass(frozen=True)
 class Results:
-    study: BuiltStudy
-    simulated: bool
-    rehearsed: bool
+    findings: Findings
+    study_file: str
     responses: dict[str, pd.DataFrame]
-    analyses: dict[str, Analysis]
-    breakdowns: dict[str, pd.DataFrame]
-    listeners: pd.DataFrame
     objective: pd.DataFrame
     overview: pd.DataFrame
+
+    @property
+    def analyses(self) -> dict[str, Analysis]:
+        return {test.name: test.analysis for test in self.findings.tests}
 
 
 def study_results(store: Store, name: str, *, simulated: bool = False) -> Results:
@@ -33,26 +34,67 @@ def study_results(store: Store, name: str, *, simulated: bool = False) -> Result
     with store.read() as connection:
         study = load_study(connection, name)
         kind = listeners.SIMULATED if simulated else listeners.REAL
-        responses, roll = read_responses(connection, study, kind)
-        rehearsed = bool(listeners.of_build(connection, study.build_id, listeners.SIMULATED))
+        responses, roll = _screened(study, read_responses(connection, study, kind))
+        rehearsed = not simulated and listeners.of_build(
+            connection, study.build_id, listeners.SIMULATED
+        )
         samples = builds.samples(connection, study.build_id)
-    analyses, breakdowns = {}, {}
-    for test, table in responses.items():
-        table["excluded"] = table["listener"].map(roll.set_index("listener")["excluded"])
-        scored = table[(table["check"] == "") & (table["excluded"] == "")]
-        analyses[test] = ANALYSES[study.tests[test].type](scored)
-        if study.tests[test].sinewave_speakers():
-            breakdowns[test] = pd.concat(
-                sinewave_rates(scored.assign(split=split, value=scored[split]), ["split", "value"])
-                for split in ("text_shown", "own_voice", "taught")
-            )
+    analyses = {test: analyse(table, study.tests[test].type) for test, table in responses.items()}
     objective = pd.DataFrame(
         [(s.name, s.pair, s.sentence, s.mcd) for s in samples if s.mcd is not None],
         columns=["system", "pair", "sentence", "mcd"],
     ).astype({"mcd": float})
     overview = _overview(study, objective, analyses)
-    return Results(
-        study, simulated, rehearsed, responses, analyses, breakdowns, roll, objective, overview
+    tests = [
+        TestFindings(
+            name,
+            analyses[name],
+            test.scale_ends(),
+            test.question,
+            test.shown_labels(),
+            test.procedure(study.material),
+        )
+        for name, test in study.tests.items()
+    ]
+    findings = Findings(
+        name,
+        tests,
+        _flagged(roll, analyses),
+        simulated,
+        study_procedure(study),
+        exclusion_rules(study),
+        overview[["system", "mcd"]].dropna(),
+        ["Simulated listeners are left out; --simulated shows them."] if rehearsed else [],
+    )
+    return Results(findings, study.study_file, responses, objective, overview)
+
+
+def _screened(study: BuiltStudy, stored: Responses) -> Responses:
+    """A listener who breaks one of the study's rules is excluded from all its tests."""
+    keys, (tests, roll) = study.script.screening, stored
+    rules = []
+    if keys.max_failed_checks is not None:
+        rules.append(screening.failed_checks(roll, keys.max_failed_checks))
+    if keys.max_too_fast is not None:
+        rules.append(screening.answered_too_fast(roll, keys.max_too_fast))
+    if keys.hidden_reference:
+        mushras = (table for name, table in tests.items() if study.tests[name].type == "mushra")
+        rules += (screening.missed_hidden_reference(table, "reference") for table in mushras)
+    roll = roll.assign(excluded=screening.with_reasons(roll["excluded"], roll["listener"], *rules))
+    reasons = roll.set_index("listener")["excluded"]
+    return Responses(
+        {name: t.assign(excluded=t["listener"].map(reasons)) for name, t in tests.items()}, roll
+    )
+
+
+def _flagged(roll: pd.DataFrame, analyses: Mapping[str, Analysis]) -> pd.DataFrame:
+    hasty = dict.fromkeys(roll.loc[roll["too_fast"] > 0, "listener"], "faster than the audio")
+    raised = (
+        {row.listener: f"{row.flags} in {name}" for row in each.listeners.itertuples() if row.flags}
+        for name, each in analyses.items()
+    )
+    return roll.assign(
+        flags=screening.with_reasons(roll["flags"], roll["listener"], hasty, *raised)
     )
 
 
@@ -60,36 +102,6 @@ def _overview(
     study: BuiltStudy, objective: pd.DataFrame, analyses: Mapping[str, Analysis]
 ) -> pd.DataFrame:
     columns = {"theta_st": float("nan"), "mcd": objective.groupby("system")["mcd"].mean()}
-    for name, (summary, _) in analyses.items():
-        if "system" in summary:
-            columns[name] = summary.set_index("system")["mean"]
+    columns |= {name: each.scores() for name, each in analyses.items() if each.kind != "sinewave"}
     systems = pd.Index(study.material.systems, name="system")
     return pd.DataFrame(columns, index=systems).reset_index()
-
-
-def describe(results: Results) -> Document:
-    sections = []
-    for name, test in results.study.tests.items():
-        summary, comparisons = results.analyses[name]
-        tables = [summary_table(summary)] if len(summary) else []
-        tables += [comparison_table(comparisons)] if len(comparisons) else []
-        text = [f"“{test.question}”", *([] if tables else ["No answers yet."])]
-        if name in results.breakdowns and tables:
-            tables.append(summary_table(results.breakdowns[name]))
-            if results.responses[name]["taught"].any():
-                text.append("Listeners with taught = 1 were taught the voices first.")
-        sections.append(
-            Section(name if name == test.type else f"{name} ({test.type})", text, tables)
-        )
-    if len(results.objective):
-        sections.append(Section("Objective measures", tables=[objective_table(results.overview)]))
-    roll = results.listeners
-    apart = results.rehearsed and not results.simulated
-    return Document(
-        results.study.script.name,
-        f"Listeners: {len(roll)} joined, {(roll['answers'] > 0).sum()} answered, "
-        f"{(roll['outcome'] == listeners.FINISHED).sum()} finished."
-        + (" Simulated listeners are left out; --simulated shows them." if apart else ""),
-        "Simulated listeners: these answers are made up." if results.simulated else "",
-        sections,
-    )

@@ -1,11 +1,12 @@
-"""The analysis of each type of test, from the scored rows of its `responses.csv`."""
+"""What differs among the types of test: the value of an answer, its groups, and its estimates."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from evalapp.stats.analysis import Analysis
+from evalapp.stats.analysis import Estimates
 from evalapp.stats.comparisons import between_systems, within_pairs
 from evalapp.stats.estimates import (
     Groups,
@@ -15,57 +16,80 @@ from evalapp.stats.estimates import (
     rate_summary,
 )
 
-_PAIR = ["system_a", "system_b"]
+PAIR = ("system_a", "system_b")
 _SHARES = {"a": 1, "equal": 0.5, "b": 0}
 
 
-def analyse_ratings(answers: pd.DataFrame) -> Analysis:
-    groups = Groups.of(answers, answers["score"], ["system"])
-    return Analysis(mean_summary(groups), between_systems(groups))
+@dataclass(frozen=True)
+class Kind:
+    keys: tuple[str, ...]
+    """The columns that a row of the summary is for."""
+    value: Callable[[pd.DataFrame], pd.Series]
+    summarise: Callable[[Groups], pd.DataFrame]
+    compare: Callable[[Groups], pd.DataFrame]
+    no_difference: float | None = None
+    """For systems heard in pairs, the value that favours neither."""
+    splits: tuple[str, ...] = ("pair", "pair_type")
+
+    def groups(self, answers: pd.DataFrame, before: Sequence[str] = ()) -> Groups:
+        return Groups.of(answers, self.value(answers), [*before, *self.keys])
+
+    def estimates(self, answers: pd.DataFrame) -> Estimates:
+        groups = self.groups(answers)
+        return Estimates(self.summarise(groups), self.compare(groups))
 
 
-def analyse_ccr(answers: pd.DataFrame) -> Analysis:
-    groups = Groups.of(answers, answers["score"], _PAIR)
-    return Analysis(mean_summary(groups), within_pairs(groups, groups.means.spread()))
+def _preference_summary(groups: Groups) -> pd.DataFrame:
+    shares = {
+        f"share_{choice}": (groups.values == value).groupby(groups.member).mean().to_numpy()
+        for choice, value in _SHARES.items()
+    }
+    return proportion_summary(groups).assign(**shares)
 
 
-def analyse_preference(answers: pd.DataFrame) -> Analysis:
-    """`mean` is the share for `system_a`, and `difference` that share less the other's."""
-    share = answers["choice"].map(_SHARES).astype(float)
-    groups = Groups.of(answers, share, _PAIR)
-    summary = proportion_summary(groups)
-    for choice in _SHARES:
-        summary[f"share_{choice}"] = (answers["choice"] == choice).groupby(groups.member).mean()
-    spread = Proportions.of(groups.means).spread_under(0.5)
-    margins = Groups.of(answers, 2 * share - 1, _PAIR)
-    comparisons = within_pairs(margins, spread._replace(error=2 * spread.error))
-    comparisons[["ci_low", "ci_high"]] = 2 * summary[["ci_low", "ci_high"]] - 1
-    return Analysis(summary, comparisons)
+def _preference_comparisons(groups: Groups) -> pd.DataFrame:
+    """`difference` is the share for `system_a` less the share for `system_b`."""
+    proportions = Proportions.of(groups.means)
+    spread = proportions.spread_under(0.5)
+    low, high = proportions.interval()
+    rows = within_pairs(groups.rescaled(2, -1), spread._replace(error=2 * spread.error))
+    return rows.assign(ci_low=2 * low - 1, ci_high=2 * high - 1)
 
 
-def analyse_abx(answers: pd.DataFrame) -> Analysis:
-    groups = Groups.of(answers, answers["correct"], ["system"])
-    return Analysis(rate_summary(groups, np.full(len(groups.keys), 0.5)), between_systems(groups))
+def _nothing_to_compare(groups: Groups) -> pd.DataFrame:
+    nobody = pd.DataFrame(columns=["listener", "system", "sentence", "score"])
+    return between_systems(_RATING.groups(nobody))
 
 
-def sinewave_rates(answers: pd.DataFrame, splits: Sequence[str] = ()) -> pd.DataFrame:
-    groups = Groups.of(answers, answers["speaker"] == answers["answer"], ["alternatives", *splits])
-    return rate_summary(groups, 1 / groups.keys["alternatives"].to_numpy(float))
+_RATING = Kind(("system",), lambda answers: answers["score"], mean_summary, between_systems)
 
-
-def analyse_sinewave(answers: pd.DataFrame) -> Analysis:
-    """It has no systems to compare: the tests against guessing are in the summary."""
-    no_systems = answers[:0].assign(system="", score=0)
-    return Analysis(sinewave_rates(answers), analyse_ratings(no_systems).comparisons)
-
-
-ANALYSES: dict[str, Callable[[pd.DataFrame], Analysis]] = {
-    "mos": analyse_ratings,
-    "similarity": analyse_ratings,
-    "dcr": analyse_ratings,
-    "mushra": analyse_ratings,
-    "ccr": analyse_ccr,
-    "preference": analyse_preference,
-    "abx": analyse_abx,
-    "sinewave": analyse_sinewave,
+KINDS = {
+    **dict.fromkeys(["mos", "similarity", "dcr", "mushra"], _RATING),
+    "ccr": Kind(
+        PAIR,
+        lambda answers: answers["score"],
+        mean_summary,
+        lambda groups: within_pairs(groups, groups.means.spread()),
+        no_difference=0,
+    ),
+    "preference": Kind(
+        PAIR,
+        lambda answers: answers["choice"].map(_SHARES),
+        _preference_summary,
+        _preference_comparisons,
+        no_difference=0.5,
+    ),
+    "abx": Kind(
+        ("system",),
+        lambda answers: answers["correct"],
+        lambda groups: rate_summary(groups, np.full(len(groups.keys), 0.5)),
+        between_systems,
+    ),
+    "sinewave": Kind(
+        ("alternatives",),
+        lambda answers: answers["speaker"] == answers["answer"],
+        lambda groups: rate_summary(groups, 1 / groups.keys["alternatives"].to_numpy(float)),
+        _nothing_to_compare,
+        splits=("text_shown", "own_voice", "taught"),
+    ),
 }

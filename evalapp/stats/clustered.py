@@ -18,7 +18,7 @@ Floats = NDArray[np.floating]
 Indices = NDArray[np.intp]
 
 # Rounding leaves this much variance in answers that are all the same.
-_NO_VARIANCE = 1e-20
+NO_VARIANCE = 1e-20
 
 
 class Spread(NamedTuple):
@@ -91,7 +91,7 @@ class GroupMeans:
     def welch_spread(self, a: Indices, b: Indices) -> Spread:
         """Of `mean[a] - mean[b]`, taking the answers as independent."""
         first, second = self.plain_variance[a], self.plain_variance[b]
-        variance = np.where(first + second > _NO_VARIANCE, first + second, np.nan)
+        variance = np.where(first + second > NO_VARIANCE, first + second, np.nan)
         df = variance**2 / (first**2 / (self.n[a] - 1) + second**2 / (self.n[b] - 1))
         return Spread(np.sqrt(variance), df, np.full(len(a), ""))
 
@@ -131,7 +131,7 @@ def _combine(
     lacks = {
         "no answers": fewest_listeners == 0,
         "one listener, so no interval": fewest_listeners == 1,
-        "the answers do not vary, so no interval": variance < _NO_VARIANCE,
+        "the answers do not vary, so no interval": variance < NO_VARIANCE,
     }
     empty = np.any(list(lacks.values()), axis=0)
     notes = lacks | {"one sentence, so clustered by listener only": sentences == 1}

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from evalapp.stats.analysis import ALPHA
-from evalapp.stats.clustered import Floats, Spread
+from evalapp.stats.clustered import NO_VARIANCE, Floats, Spread
 from evalapp.stats.estimates import Groups
+from evalapp.stats.wilcoxon import wilcoxon_p
 
 
 def verdicts(difference: Floats, spread: Spread) -> dict[str, object]:
@@ -31,22 +31,37 @@ def verdicts(difference: Floats, spread: Spread) -> dict[str, object]:
     }
 
 
-def listener_tests(differences: Floats) -> tuple[float, float, float, float]:
-    """The paired t, its df and p, and Wilcoxon's p, from each listener's mean difference."""
-    # Rounding makes equal differences tie, as they do on paper.
-    paired = differences[~np.isnan(differences)].round(10)
-    if len(paired) < 2 or not paired.any():
-        return np.nan, np.nan, np.nan, np.nan
-    wilcoxon = float(stats.wilcoxon(paired).pvalue)
-    if np.ptp(paired) == 0:
-        return np.nan, np.nan, np.nan, wilcoxon
-    test = stats.ttest_1samp(paired, 0)
-    return test.statistic, test.df, test.pvalue, wilcoxon
+def one_sample(differences: Floats) -> tuple[Floats, Spread]:
+    """Each row's mean and Student's spread. NaN stands for no value."""
+    n = np.isfinite(differences).sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.nansum(differences, axis=1) / n
+        variance = np.nansum((differences - mean[:, None]) ** 2, axis=1) / (n - 1) / n
+    varies = (n > 1) & (variance > NO_VARIANCE)
+    return mean, Spread(
+        np.sqrt(np.where(varies, variance, np.nan)),
+        np.where(varies, n - 1.0, np.nan),
+        np.where(varies, "", "the differences do not vary, so no test"),
+    )
 
 
-def _listener_columns(differences: Iterable[Floats]) -> dict[str, Floats]:
-    tests = np.reshape([listener_tests(row) for row in differences], (-1, 4)).T
-    return dict(zip(["paired_t", "paired_df", "paired_p", "wilcoxon_p"], tests, strict=True))
+def _listener_tests(blocks: Iterable[Floats]) -> dict[str, Floats]:
+    """The paired t-test and Wilcoxon's, on rows of each listener's mean difference."""
+    columns = [np.empty((4, 0))]
+    for block in blocks:
+        differences = block.round(10)  # so that equal differences tie, as they do on paper
+        mean, spread = one_sample(differences)
+        columns.append(
+            np.array([mean / spread.error, spread.df, spread.p(mean), wilcoxon_p(differences)])
+        )
+    names = ["paired_t", "paired_df", "paired_p", "wilcoxon_p"]
+    return dict(zip(names, np.hstack(columns), strict=True))
+
+
+def _against_later(listener_means: Floats, system: int) -> Floats:
+    # Only this system's listeners, or a large sparse panel would cost systems² × listeners.
+    own = listener_means[system:, np.isfinite(listener_means[system])]
+    return own[0] - own[1:]
 
 
 def between_systems(groups: Groups) -> pd.DataFrame:
@@ -65,7 +80,7 @@ def between_systems(groups: Groups) -> pd.DataFrame:
             "system_a": names[a],
             "system_b": names[b],
             **verdicts(difference, spread),
-            **_listener_columns(own[i] - own[j] for i, j in zip(a, b, strict=True)),
+            **_listener_tests(_against_later(own, i) for i in range(len(names) - 1)),
             "welch_t": difference / welch.error,
             "welch_df": welch.df,
             "welch_p": welch.p(difference),
@@ -82,7 +97,7 @@ def within_pairs(groups: Groups, spread: Spread) -> pd.DataFrame:
     plain = means.plain_spread()._replace(error=np.sqrt(variance))
     return groups.keys.assign(
         **verdicts(means.mean, spread),
-        **_listener_columns(groups.listener_means()),
+        **_listener_tests([groups.listener_means()] if len(groups.keys) else []),
         plain_t=means.mean / plain.error,
         plain_p=plain.p(means.mean),
         cohen_d=means.mean / np.sqrt(variance * means.n),

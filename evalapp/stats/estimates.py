@@ -18,17 +18,24 @@ class Groups(NamedTuple):
     member: Indices
     values: pd.Series
     listener: pd.Series
+    sentence: pd.Series
     means: GroupMeans
 
     @classmethod
     def of(cls, answers: pd.DataFrame, values: pd.Series, by: Sequence[str]) -> "Groups":
-        """In the order of the `by` columns' categories, where they have any."""
         grouped = answers.groupby(list(by), observed=True)
         keys = grouped.size().index.to_frame(index=False).astype(object)
         index, values = grouped.ngroup().to_numpy(np.intp), values.astype(float)
         listener, sentence = answers["listener"], answers["sentence"]
         means = GroupMeans(values.to_numpy(), index, len(keys), listener, sentence)
-        return cls(keys, index, values, listener, means)
+        return cls(keys, index, values, listener, sentence, means)
+
+    def rescaled(self, factor: float, offset: float) -> "Groups":
+        values = factor * self.values + offset
+        means = GroupMeans(
+            values.to_numpy(), self.member, len(self.keys), self.listener, self.sentence
+        )
+        return self._replace(values=values, means=means)
 
     def listener_means(self) -> Floats:
         """(groups, listeners), with NaN where a listener has no answer in a group."""

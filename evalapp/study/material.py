@@ -78,6 +78,14 @@ class Material:
     def mean_seconds(self) -> float:
         return fmean(self.clips[sample].seconds for sample in self._samples)
 
+    def pair_type(self, pair: str) -> str:
+        """`same-gender` or `cross-gender`, or empty if the speakers' categories do not tell."""
+        speakers = [self.speakers.get(name) for name in pair.split(":")]
+        categories = {speaker.category if speaker else "" for speaker in speakers}
+        if len(speakers) != 2 or not categories <= {"female", "male"}:
+            return ""
+        return "same-gender" if len(categories) == 1 else "cross-gender"
+
     def shared_sentences(self, speakers: list[str]) -> list[str]:
         """Those that every one of `speakers` has recorded."""
         own = (s.item.sentence for s in self.clips if s == recording(speakers[0], s.item.sentence))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from conversion.errors import suggestion
 from conversion.validation import Settings
@@ -77,6 +77,14 @@ class Recruiting(Settings):
     completion_url: Link | None = None
     screened_out_code: Words | None = None
     screened_out_url: Link | None = None
+
+
+class Screening(Settings):
+    """The rules that exclude listeners at analysis. Without one, nobody is."""
+
+    max_failed_checks: Annotated[int, Field(strict=True, ge=0)] | None = None
+    max_too_fast: Annotated[int, Field(strict=True, ge=0)] | None = None
+    hidden_reference: bool = False
 
 
 class SpeakerKeys(Settings):

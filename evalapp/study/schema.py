@@ -17,13 +17,13 @@ from conversion.errors import suggestion
 from conversion.settings import SystemSettings
 from conversion.validation import Settings
 from evalapp.study.keys import Name, Pairs, PathText, Positive, Words, distinct
-from evalapp.study.options import Question, Recruiting, SpeakerKeys
+from evalapp.study.options import Question, Recruiting, Screening, SpeakerKeys
 from evalapp.study.texts import check_overrides
 
-_UNPINNED = {"title", "abandoned_after_minutes", "recruiting", "withdrawal"}
+_UNPINNED = {"title", "abandoned_after_minutes", "recruiting", "screening", "withdrawal"}
 _OVERVIEW_COLUMNS = {"system", "theta_st", "mcd", "simulated"}
 LISTENER_COLUMNS = [
-    *("listener", "answers", "excluded", "flags", "outcome", "checks", "checks_failed"),
+    *("listener", "answers", "excluded", "flags", "outcome", "checks", "checks_failed", "too_fast"),
     *("participant", "browser", "device", "slot", "joined_at", "finished_at"),
 ]
 
@@ -121,6 +121,7 @@ class Script(Settings):
     comment: bool = False
     abandoned_after_minutes: float = Field(30, gt=0, le=525_600)
     recruiting: Recruiting = Recruiting()
+    screening: Screening = Screening()
     questions: Annotated[list[Question], BeforeValidator(_require_list)] = []
     tests: Annotated[
         list[SerializeAsAny[Annotated[Test, BeforeValidator(_parse_test)]]],

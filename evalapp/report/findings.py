@@ -1,0 +1,39 @@
+"""All that a report is written from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from evalapp.stats.analysis import Analysis
+
+
+@dataclass(frozen=True)
+class TestFindings:
+    """For ratings from elsewhere, nothing is known of how the test was run."""
+
+    name: str
+    analysis: Analysis
+    scale: tuple[float, float] | None = None
+    """The lowest and highest score, for the types that have scores."""
+    question: str | None = None
+    labels: Sequence[str] = ()
+    """Of the scale, as listeners saw them, from its lowest end."""
+    procedure: Sequence[str] = ()
+    """Sentences for a paper on what was played, and in what design."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    title: str
+    tests: Sequence[TestFindings]
+    listeners: pd.DataFrame
+    """`listener, answers, excluded, flags`; for our own studies, `outcome` and more."""
+    simulated: bool = False
+    procedure: Sequence[str] = ()
+    """Sentences for a paper on what all tests share: the audio and the equipment checks."""
+    rules: Sequence[str] = ()
+    """Each completes "Listeners were excluded if they …"."""
+    objective: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`system, mcd`, for the systems that have it."""
+    notes: Sequence[str] = ()
