@@ -27,11 +27,11 @@ class Ratings(NamedTuple):
 
 def ratings_of(sheet: Sheet, request: Request) -> Ratings:
     texts = _answered(sheet, _texts(sheet, request), request)
+    _check_names(sheet, texts)
     table = pd.DataFrame({role: _parsed(sheet, texts, role, request) for role in texts})
     for role in (role for role in request.own if role not in table):
         table[role], note = ASSUMED[role]
         sheet.notes.append(note)
-    _check_names(sheet, table)
     notes = [*sheet.notes, *doubts(sheet, table, request)]
     table = table[[role for role in request.roles if role in table]].reset_index(drop=True)
     return Ratings(table.infer_objects(), notes, request.scale)
@@ -93,8 +93,13 @@ def _parsed(sheet: Sheet, texts: pd.DataFrame, role: str, request: Request) -> p
     return cells
 
 
-def _check_names(sheet: Sheet, table: pd.DataFrame) -> None:
-    checks = table["check"] != "" if "check" in table else pd.Series(False, table.index)
+def _check_names(sheet: Sheet, texts: pd.DataFrame) -> None:
+    sheet.refuse(
+        each(texts["listener"], lambda name: name.lower() in _SUMMARIES, bool),
+        texts["listener"],
+        "looks like a summary of other rows. Delete the row, or rename the listener.",
+    )
+    checks = values.reasons(texts.get("check", pd.Series("", texts.index)), "check") != ""
     if checks.all():
         raise sheet.error(
             "the column 'check' marks every row as an attention check, which leaves no answers. "
@@ -102,17 +107,10 @@ def _check_names(sheet: Sheet, table: pd.DataFrame) -> None:
         )
     if checks.any():
         sheet.notes.append(f"Left {counted(checks.sum(), 'row')} of checks out of the scores.")
-    for role in table.columns.intersection(_NAMES):
-        empty = table[role] == ""
-        if role != "sentence" or not empty.all():
-            # An attention check need not be of any system or sentence.
-            sheet.refuse(
-                empty if role == "listener" else empty & ~checks,
-                table[role],
-                "is empty, in a row with an answer. Fill it in, or delete the row.",
-            )
-    sheet.refuse(
-        each(table["listener"], lambda name: name.lower() in _SUMMARIES, bool),
-        table["listener"],
-        "looks like a summary of other rows. Delete the row, or rename the listener.",
-    )
+    for role in texts.columns.intersection(_NAMES):
+        # An attention check need not be of any system or sentence.
+        sheet.refuse(
+            (texts[role] == "") & (~checks | (role == "listener")),
+            texts[role],
+            "is empty, in a row with an answer. Fill it in, or delete the row.",
+        )

@@ -1,5 +1,6 @@
 """What is allowed in a table of answers, but is often a slip."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -20,7 +21,7 @@ _NAMES = {
 
 def doubts(sheet: Sheet, table: pd.DataFrame, request: Request) -> Iterator[str]:
     yield from _look_alikes(table)
-    if table["sentence"].iloc[0] and "system" in table:
+    if (table["sentence"] != "").any() and "system" in table:
         again = table.duplicated(
             [*table.columns.intersection(["listener", "system", "sentence", "pair", "check"])]
         )
@@ -35,6 +36,8 @@ def doubts(sheet: Sheet, table: pd.DataFrame, request: Request) -> Iterator[str]
                 "No two systems share a sentence. If that column names files, one that names "
                 "their texts would give better comparisons."
             )
+    if "speaker" in table and not table["answer"].isin(table["speaker"]).any():
+        yield "No answer is a speaker's name, so all count as wrong. Name speakers alike in both."
     if request.kind == "mushra" and request.scale == (0, 100) and table["score"].max() <= 10:
         yield "No score is over 10, on a scale of 0 to 100. Check the type and the scale."
 
@@ -44,10 +47,11 @@ def _look_alikes(table: pd.DataFrame) -> Iterator[str]:
         spellings = defaultdict(set)
         for role in table.columns.intersection(roles):
             for name in table[role].unique():
-                spellings["".join(name.casefold().split())].add(name)
+                plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+                spellings["".join(plain.split())].add(name)
         alike = [" and ".join(map(quoted, sorted(s))) for s in spellings.values() if len(s) > 1]
         if alike:
             yield (
-                f"These {noun} differ only by case or spaces, and count as different: "
+                f"These {noun} differ only by case, spaces or the like, and count as different: "
                 f"{listing(alike)}. If they are the same, spell them alike."
             )

@@ -61,6 +61,10 @@ def _header(rows: Iterable[Row], request: Request) -> _Header:
     return max(found)
 
 
+def _fitted(row: Row, width: int) -> Row:
+    return row if len(row) == width else (*row, *[""] * width)[:width]
+
+
 def _sheet(name: str, rows: Sequence[Row], header: _Header) -> Sheet:
     if not header.cells:
         raise StudyError(f"{name} is empty. It needs a row of headers, and a row for each answer.")
@@ -76,7 +80,7 @@ def _sheet(name: str, rows: Sequence[Row], header: _Header) -> Sheet:
                 f"({listing(row)}). Put quotes around a value that holds the separator, as a "
                 "decimal comma may, or give every column a header."
             )
-    cells = pd.DataFrame([row[:width] for row in body], dtype=object).reindex(columns=range(width))
+    cells = pd.DataFrame([_fitted(row, width) for row in body], columns=range(width), dtype=object)
     return Sheet(name, headers, cells, pd.RangeIndex(start + 1, len(rows) + 1))
 
 
@@ -86,7 +90,7 @@ def _delimited(path: Path, request: Request) -> Sheet:
     except UnicodeDecodeError as error:
         raise StudyError(f"{path} is not UTF-8 text. {_REMEDY}") from error
     if "\0" in text:
-        raise StudyError(f"{path} is not UTF-8 text. {_REMEDY}")
+        raise StudyError(f"{path} has NUL characters, so it is not UTF-8 text. {_REMEDY}")
 
     def records(source: str, delimiter: str, *, strict: bool) -> Iterator[list[str]]:
         lines = io.StringIO(source)
@@ -148,7 +152,5 @@ def _visible_sheets(path: Path) -> dict[str, list[Row]]:
     # A cell beyond the headers is a remark here, where no separator can have shifted it.
     for rows in sheets.values():
         width = max(map(len, rows), default=0)
-        rows[:_HEADER_WITHIN_ROWS] = [
-            (*row, *[None] * (width - len(row))) for row in rows[:_HEADER_WITHIN_ROWS]
-        ]
+        rows[:_HEADER_WITHIN_ROWS] = [_fitted(row, width) for row in rows[:_HEADER_WITHIN_ROWS]]
     return sheets or {"": []}

@@ -29,8 +29,9 @@ _WORDS = {
         f"{_SAMPLE} trial text file filename audio clip",
     ),
     "score": (
-        "score rating mos dmos cmos smos mushra grade vote opinionscore ratingscore stimulirating",
-        "answer response value naturalness quality similarity",
+        "score rating mos dmos cmos smos mushra grade vote naturalness quality similarity "
+        "opinionscore ratingscore stimulirating",
+        "answer response value",
     ),
     "system_a": (_side("a", "1"), "left first"),
     "system_b": (_side("b", "2"), "right second"),

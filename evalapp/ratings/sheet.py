@@ -9,15 +9,17 @@ import pandas as pd
 
 from conversion.errors import counted
 from evalapp.errors import StudyError
+from evalapp.ratings.request import OPTIONAL
 
 # Exports put an apostrophe before whatever a spreadsheet would run as a formula.
 _INERT = re.compile(r"^'(?=[=+\-@\t\r])")
-_INVISIBLE = re.compile("[\ufeff\u200b]")
+# Pasted text brings characters that nobody can see.
+_INVISIBLE = str.maketrans({"\ufeff": "", "\u200b": "", "\xa0": " "})
 
 
 def text_of(cell: object) -> str:
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", _INERT.sub("", _INVISIBLE.sub("", cell)).strip())
+        return unicodedata.normalize("NFC", _INERT.sub("", cell.translate(_INVISIBLE)).strip())
     if pd.isna(cell) is True:
         return ""
     # A gap turns a column of whole numbers into floats, and listener 7 is not "7.0".
@@ -46,7 +48,11 @@ class Sheet:
         self._row_names = row_names
 
     def column(self, position: int) -> pd.Series:
-        return each(self._cells.iloc[:, position], text_of).rename(self.headers[position])
+        cells = self._cells.iloc[:, position].rename(self.headers[position])
+        # Among values of several types, True and 1 would count as one.
+        if pd.api.types.infer_dtype(cells).startswith("mixed"):
+            return cells.map(text_of).astype(object)
+        return each(cells, text_of)
 
     def texts(self, positions: Sequence[int]) -> pd.DataFrame:
         """These columns, less the rows in which they are empty or repeat their headers."""
@@ -70,9 +76,10 @@ class Sheet:
         if count := int(wrong.sum()):
             first = int(wrong.to_numpy().argmax())
             value = quoted(cells.iloc[first]) if cells.iloc[first] else "cell"
+            spare = f" To ignore the column, use --column {cells.name}=." * (cells.name in OPTIONAL)
             raise StudyError(
                 f"{self.name}, row {self._row_names[cells.index[first]]}: "
                 f"the {cells.name} {value} {problem}"
-                + f" The same goes for {counted(count - 1, 'more row')}."
-                * (count > 1)
+                + f" The same goes for {counted(count - 1, 'more row')}." * (count > 1)
+                + spare
             )

@@ -21,10 +21,8 @@ _SIDES = {
     **dict.fromkeys(["equal", "same", "tie", "neither", "nopreference", "nopref", "np"], "equal"),
 }
 # Forms export a point of a scale with its label, as in "4 - Good".
-_NUMBER = re.compile(
-    r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)(?:\s*[-–:=(]\s*[^\W\d]\D*)?", re.ASCII
-)
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)(?:\s*[-–:=(]\s*[^\W\d]\D*)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
 def is_missing(cells: pd.Series) -> pd.Series:
@@ -48,11 +46,14 @@ def numbers(sheet: Sheet, cells: pd.Series, scale: Scale, off_scale: str) -> pd.
         given & ~np.isfinite(values), cells, "is not a number. Correct it, or empty the cell."
     )
     sheet.refuse(given & ~values.between(*scale), cells, off_scale)
-    sheet.refuse(
-        each(cells, _THOUSANDS.fullmatch, bool) & (1000 * values).between(*scale),
-        cells,
-        "could have a decimal comma or a thousands separator. Use a point, or no separator.",
-    )
+    doubtful = each(cells, _THOUSANDS.fullmatch, bool) & (1000 * values).between(*scale)
+    # Any other fraction in the column shows that the mark is a decimal one.
+    if not (values[~doubtful] % 1 > 0).any():
+        sheet.refuse(
+            doubtful,
+            cells,
+            "could have decimals or a thousands separator. Remove the separator, or round it.",
+        )
     return values
 
 
