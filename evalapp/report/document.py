@@ -1,43 +1,62 @@
-"""Results in words and rounded figures, for the terminal and the HTML report alike."""
+"""Results in words and rounded figures, for the terminal, HTML and LaTeX alike."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import pandas as pd
+from evalapp.report.charts import Chart
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
 class Table:
-    """`numeric` holds the indices of the columns that align right."""
+    """A row of one cell heads the rows under it. `numeric` has the columns that align right."""
 
+    title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
-    numeric: Sequence[int]
-    caption: str = ""
+    numeric: Sequence[int] = ()
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Section:
-    title: str
+class Part:
+    title: str = ""
     text: Sequence[str] = ()
+    charts: Sequence[Chart] = ()
     tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
+class TestSection:
+    name: str
+    title: str
+    found: Sequence[str]
+    summary: Table
+    comparisons: Table | None
+    """Unless there are none, or too many to list."""
+    comparison_count: int
+    notes: Sequence[str]
+    parts: Sequence[Part]
+    """Everything but `found`, in the order of a full report."""
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [chart for part in self.parts for chart in part.charts]
 
 
 @dataclass(frozen=True)
 class Document:
     title: str
-    lead: str
-    warning: str = ""
-    sections: Sequence[Section] = field(default_factory=list)
+    warning: str
+    lead: Sequence[str]
+    tests: Sequence[TestSection]
+    listeners: Part
+    objective: Table | None
+    methods: Sequence[str]
 
 
-def figure(value: float, form: str = ".2f") -> str:
-    return "" if pd.isna(value) else format(value, form)
-
-
-def interval(low: float, high: float, form: str = ".2f") -> str:
-    return "" if pd.isna(low) else f"{low:{form}} to {high:{form}}"
-
-
-def p_value(p: float) -> str:
-    return "<0.001" if p < 0.001 else figure(p, ".3f")
+def printable(text: str) -> str:
+    """Without the control characters that would drive a terminal, or break XML or TeX."""
+    return _CONTROLS.sub(" ", text)

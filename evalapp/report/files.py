@@ -1,12 +1,12 @@
 """The bytes of the exported files."""
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader
 
-from evalapp.report.document import Document
 from evalapp.report.findings import Findings
-from evalapp.report.tables import describe
-from evalapp.resources import bundled
+from evalapp.report.latex import latex_bytes
+from evalapp.report.outline import describe
+from evalapp.report.page import html_bytes
+from evalapp.report.plots import draw
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -26,10 +26,14 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
-def html_bytes(document: Document) -> bytes:
-    environment = Environment(loader=FileSystemLoader(bundled("templates")), autoescape=True)
-    return environment.get_template("report.html").render(document=document).encode()
-
-
 def report_files(findings: Findings, *, folders: bool) -> dict[str, bytes]:
-    return {"report.html": html_bytes(describe(findings))}
+    """The report, its plots and each test's main table. `folders` gives each test its own."""
+    document, files, drawings = describe(findings), {}, {}
+    for test in document.tests:
+        folder = f"{test.name}/" if folders else ""
+        files[f"{folder}summary.tex"] = latex_bytes(test.summary, simulated=findings.simulated)
+        for chart in test.charts:
+            drawing = drawings[test.name, chart.stem] = draw(chart, simulated=findings.simulated)
+            files[f"{folder}{chart.stem}.svg"] = drawing.svg
+            files[f"{folder}{chart.stem}.pdf"] = drawing.pdf
+    return {"report.html": html_bytes(document, drawings)} | files

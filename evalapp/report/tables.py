@@ -1,100 +1,195 @@
-"""The statistics' rows as tables for reading."""
+"""A test's statistics as tables for reading."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
-from evalapp.report.document import Document, Section, Table, figure, interval, p_value
-from evalapp.report.findings import Findings
+from evalapp.report.document import Table
+from evalapp.report.outcomes import changed_by_exclusion, verdicts, winners
+from evalapp.report.rows import MOST_LABELLED, labelled, versus
+from evalapp.report.wording import (
+    INTERVAL,
+    WORDING,
+    Wording,
+    capital,
+    figure,
+    joined,
+    p_value,
+    scope,
+)
+from evalapp.stats.analysis import Analysis
+
+MOST_COMPARISONS = 45
+"""Every two of ten systems. A longer list is for a spreadsheet."""
+
+_Columns = dict[str, Callable[[Any], str]]
+_CHECKS = {"gold": "Samples with a known answer", "identical": "A sample against itself"}
 
 
-def summary_table(summary: pd.DataFrame) -> Table:
-    keys = list(summary.columns[: summary.columns.get_loc("n")])
-    if keys == ["system"]:
-        summary = summary.sort_values("mean", ascending=False, kind="stable")
-    names = summary[keys].astype(str).agg(", ".join, axis=1)
-    rows = [
-        [
-            name,
-            figure(row.mean),
-            interval(row.ci_low, row.ci_high),
-            interval(row.ci_plain_low, row.ci_plain_high),
-            str(row.n),
-            str(row.listeners),
-        ]
-        for name, row in zip(names, summary.itertuples(), strict=True)
+def _subject(rows: pd.DataFrame) -> str:
+    return "System" if "system" in rows else "Comparison" if "system_a" in rows else "Choice"
+
+
+def _reasons(names: Sequence[str], notes: pd.Series) -> list[str]:
+    """Why figures are empty, each reason once."""
+    noted = pd.Series(list(names), dtype=object).groupby(notes.to_numpy(object))
+    return [
+        f"{capital(note)}{'' if len(own) == len(names) else f': {joined(own)}'}."
+        for note, own in noted
+        if note
     ]
-    notes = {f"{name}: {note}." for name, note in zip(names, summary["note"], strict=True) if note}
+
+
+def _estimate_columns(rows: pd.DataFrame, words: Wording) -> _Columns:
+    columns: _Columns = {}
+    if "share_a" in rows:
+        columns = {
+            "First": lambda row: words.value(row.share_a),
+            "Neither": lambda row: words.value(row.share_equal),
+            "Second": lambda row: words.value(row.share_b),
+        }
+    name = "Rate" if "chance" in rows else "Score" if words.share else "Mean"
+    columns[name] = lambda row: words.value(row.mean)
+    columns[INTERVAL] = lambda row: words.interval(row.ci_low, row.ci_high)
+    if "chance" in rows:
+        columns["Chance"] = lambda row: words.value(row.chance)
+        columns["p"] = lambda row: p_value(row.p_chance)
+    columns["Answers"] = lambda row: f"{row.n:,}"
+    if not words.share:
+        columns["Listeners"] = lambda row: f"{row.listeners:,}"
+    return columns
+
+
+def estimates_table(analysis: Analysis, rows: pd.DataFrame, by: str = "") -> Table:
+    words = WORDING[analysis.kind]
+    columns = _estimate_columns(rows, words)
+    numbered = len(rows) > MOST_LABELLED and not by
+    cells: list[list[str]] = []
+    names, heading = [], ""
+    for number, row in enumerate(rows.itertuples(), start=1):
+        if row.group != heading:
+            cells.append([capital(heading := row.group)])
+        label = f"{number}. {row.label}" if numbered else row.label
+        cells.append([label, *(cell(row) for cell in columns.values())])
+        names.append(f"{row.label} ({row.group})" if row.group else row.label)
+    crossed = " and among sentences" * bool((rows["sentences"] > 1).any())
+    notes = [f"Intervals allow for differences among listeners{crossed}."]
+    if "share_a" in rows:
+        notes.append("The score is the share for the first system, with “neither” counting half.")
+    elif "system_a" in rows:
+        notes.append("A positive mean favours the first system.")
+    elif "chance" in rows:
+        notes.append("Each p is against chance, and is not adjusted.")
     return Table(
+        f"{capital(words.measure)}{by}, {scope(analysis)}",
+        [_subject(rows), *columns],
+        cells,
+        range(1, len(columns) + 1),
+        notes + _reasons(names, rows["note"]),
+    )
+
+
+def _differences(
+    title: str, rows: pd.DataFrame, words: Wording, more: dict[str, list[str]], note: str
+) -> Table | None:
+    if not 0 < len(rows) <= MOST_COMPARISONS:
+        return None
+    columns = {
+        "Comparison": versus(rows),
+        "Difference": list(map(words.gap, rows["difference"])),
+        INTERVAL: list(map(words.gap_interval, rows["ci_low"], rows["ci_high"])),
+        "p (Holm)": list(map(p_value, rows["p_holm"])),
+        "Verdict": verdicts(rows),
+    }
+    if winners(rows).isna().all():
+        columns, note = dict(list(columns.items())[:2]), ""
+    numeric = range(1, min(4, len(columns)))
+    columns |= more
+    sign = f"Differences are in {words.unit}, and favour the first system when positive."
+    return Table(
+        title,
+        list(columns),
+        list(zip(*columns.values(), strict=True)),
+        numeric,
+        [f"{sign} {note}".strip(), *_reasons(versus(rows), rows["note"])],
+    )
+
+
+def comparisons_table(analysis: Analysis) -> Table | None:
+    return _differences(
+        f"Differences between systems, {scope(analysis)}",
+        analysis.comparisons,
+        WORDING[analysis.kind],
+        {},
+        "The p-values are adjusted for the number of comparisons, and the intervals are not.",
+    )
+
+
+def across_pairs_table(analysis: Analysis) -> Table | None:
+    rows = analysis.across_pairs
+    won = [
+        f"{row.pairs_for_a} to {row.pairs_for_b}{': winner changes' * row.winner_changes}"
+        for row in rows.itertuples()
+    ]
+    return _differences(
+        "Differences across speaker pairs",
+        rows,
+        WORDING[analysis.kind],
+        {"Pairs won": won},
+        "Each speaker pair counts once.",
+    )
+
+
+def worths_table(analysis: Analysis) -> Table:
+    return Table(
+        "Bradley–Terry worths",
+        ["System", "Worth"],
+        [[str(row.system), figure(row.worth, ".3f")] for row in analysis.worths.itertuples()],
+        [1],
+        ["Worths sum to 1. The odds that one system is preferred to another are their ratio."],
+    )
+
+
+def checks_table(analysis: Analysis) -> Table:
+    checks = analysis.checks
+    unmarked = ["A share is empty where the answers are not marked as passed or failed."]
+    return Table(
+        "Attention checks and controls",
+        ["Check", "Answers", "Passed"],
         [
-            ", ".join(keys).capitalize(),
-            "Mean",
-            "95% interval",
-            "Plain interval",
-            "Answers",
-            "Listeners",
+            [_CHECKS.get(row.check, capital(row.check)), f"{row.n:,}", figure(row.passed, ".1%")]
+            for row in checks.itertuples()
         ],
-        rows,
-        numeric=range(1, 6),
-        caption=" ".join(
+        [1, 2],
+        ["These include the excluded listeners, and enter no score."]
+        + unmarked * bool(checks["passed"].isna().any()),
+    )
+
+
+def exclusion_tables(analysis: Analysis) -> list[Table]:
+    if analysis.with_excluded is None:
+        return []
+    words = WORDING[analysis.kind]
+    without, everyone = (
+        {
+            row.label: [words.value(row.mean), words.interval(row.ci_low, row.ci_high) or row.note]
+            for row in labelled(estimates.summary).itertuples()
+        }
+        for estimates in (analysis, analysis.with_excluded)
+    )
+    tables = [
+        Table(
+            f"{capital(words.measure)}, without and with the excluded listeners",
+            [_subject(analysis.summary), "Without", INTERVAL, "With", INTERVAL],
             [
-                "The 95% interval allows for differences among listeners and sentences. The plain "
-                "one does not, and is only for comparing with published work.",
-                *sorted(notes),
-            ]
-        ),
-    )
-
-
-def comparison_table(comparisons: pd.DataFrame) -> Table:
-    rows = [
-        [
-            f"{row.system_a} − {row.system_b}",
-            figure(row.difference, "+.2f"),
-            interval(row.ci_low, row.ci_high, "+.2f"),
-            p_value(row.p_holm),
-            _verdict(row),
-        ]
-        for row in comparisons.itertuples()
-    ]
-    return Table(
-        ["Comparison", "Difference", "95% interval", "p (Holm)", "Verdict"],
-        rows,
-        numeric=range(1, 4),
-        caption="Verdicts hold for the speakers tested. Finding no difference does not show that "
-        "there is none.",
-    )
-
-
-def _verdict(row: Any) -> str:
-    if pd.isna(row.significant):
-        return "cannot be tested"
-    if not row.significant:
-        return "no difference found"
-    return f"{row.system_a if row.difference > 0 else row.system_b} is better"
-
-
-def objective_table(overview: pd.DataFrame) -> Table:
-    measured = overview.dropna(subset="mcd").sort_values("mcd")
-    return Table(
-        ["System", "MCD (dB)"],
-        [[row.system, figure(row.mcd)] for row in measured.itertuples()],
-        numeric=[1],
-        caption="Mel-cepstral distortion from the target, before the postfilter. Lower is closer.",
-    )
-
-
-def describe(findings: Findings) -> Document:
-    sections = [
-        Section(
-            t.name,
-            [],
-            [summary_table(t.analysis.summary), comparison_table(t.analysis.comparisons)]
-            if len(t.analysis.summary)
-            else [],
+                [label, *without.get(label, ["", "no answers"]), *everyone[label]]
+                for label in without | everyone
+            ],
+            range(1, 5),
         )
-        for t in findings.tests
     ]
-    return Document(
-        findings.title, "", "Simulated listeners" if findings.simulated else "", sections
-    )
+    if 0 < len(changed := changed_by_exclusion(analysis)) <= MOST_COMPARISONS:
+        title = f"Verdicts that depend on the exclusions, {scope(analysis)}"
+        tables.append(Table(title, ["Tested", "Without", "With"], changed))
+    return tables

@@ -1,38 +1,67 @@
-"""A document, printed."""
+"""The findings and main tables, printed."""
+
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
+from rich.text import Text
 
-from evalapp.report.document import Document
+from evalapp.report.document import Table, printable
 from evalapp.report.findings import Findings
-from evalapp.report.tables import describe
+from evalapp.report.outline import describe
+from evalapp.report.sentences import comparisons_elsewhere
+from evalapp.report.wording import SIMULATED
 
-
-def print_document(document: Document) -> None:
-    # Names are the user's text, so nothing in them is markup.
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 120
-    console.print(document.title, style="bold")
-    if document.warning:
-        console.print(document.warning, style="bold yellow")
-    console.print(document.lead)
-    for section in document.sections:
-        console.print(f"\n{section.title}", style="bold")
-        for paragraph in section.text:
-            console.print(paragraph)
-        for table in section.tables:
-            shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False)
-            for index, header in enumerate(table.headers):
-                shown.add_column(
-                    header, justify="right" if index in table.numeric else "left", overflow="fold"
-                )
-            for row in table.rows:
-                shown.add_row(*row)
-            console.print(shown)
-            console.print(table.caption, style="dim")
+_MOST_ROWS = 35
+_FIRST_ROWS = 15
+_MOST_COMPARISONS = 15
 
 
 def print_findings(findings: Findings) -> None:
-    print_document(describe(findings))
+    document, console = describe(findings), Console(highlight=False)
+    console.print(_text(document.title, "bold"))
+    if document.warning:
+        console.print(_text(document.warning, "bold yellow"))
+    for test in document.tests:
+        label = f" ({SIMULATED.lower()})" if findings.simulated else ""
+        _print_part(console, test.title + label, test.found)
+        if test.summary.rows:
+            _print_table(console, test.summary)
+        notes = list(test.notes)
+        if test.comparisons and test.comparison_count <= _MOST_COMPARISONS:
+            _print_table(console, test.comparisons)
+        elif test.comparison_count:
+            notes.append(comparisons_elsewhere(test.comparison_count))
+        _print_part(console, "", notes)
+    if document.objective:
+        _print_table(console, document.objective)
+    _print_part(console, document.listeners.title, document.listeners.text)
+    _print_part(console, "", document.lead)
+
+
+def _text(text: str, style: str = "") -> Text:
+    """Names are the user's, so nothing in them is markup."""
+    return Text(printable(text), style)
+
+
+def _print_part(console: Console, title: str, paragraphs: Iterable[str]) -> None:
+    lines = [_text(title, "bold underline")] * bool(title) + list(map(_text, paragraphs))
+    if lines:
+        console.print("", *lines, sep="\n")
+
+
+def _print_table(console: Console, table: Table) -> None:
+    shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
+    for index, header in enumerate(table.headers):
+        numeric = index in table.numeric
+        shown.add_column(
+            header, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+        )
+    rows = table.rows if len(table.rows) <= _MOST_ROWS else table.rows[:_FIRST_ROWS]
+    for row in rows:
+        shown.add_row(*(_text(cell, "italic" if len(row) == 1 else "") for cell in row))
+    rest = [f"These are the first {len(rows)} rows; the exported CSV files have all."]
+    console.print("", _text(table.title, "bold"), sep="\n")
+    console.print(shown)
+    console.print(_text(" ".join([*rest * (rows is not table.rows), *table.notes]), "dim"))

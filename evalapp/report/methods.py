@@ -1,0 +1,105 @@
+"""How the results came about, in paragraphs for a paper."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from conversion.errors import counted
+from evalapp.report.findings import Findings, TestFindings
+from evalapp.report.outcomes import winners
+from evalapp.report.wording import CONFIDENCE, WORDING, figure, joined
+from evalapp.stats.analysis import ALPHA, Analysis
+
+
+def methods(findings: Findings) -> list[str]:
+    """One paragraph for one test. Several tests have one each, between those that they share."""
+    analyses = [test.analysis for test in findings.tests if len(test.analysis.summary)]
+    paragraphs = [
+        " ".join(_panel(findings)),
+        *(" ".join(_test(test, named=len(findings.tests) > 1)) for test in findings.tests),
+        " ".join(_statistics(analyses)),
+    ]
+    paragraphs = [paragraph for paragraph in paragraphs if paragraph]
+    return paragraphs if len(findings.tests) > 1 else [" ".join(paragraphs)]
+
+
+def _panel(findings: Findings) -> Iterator[str]:
+    total, excluded = len(findings.listeners), (findings.listeners["excluded"] != "").sum()
+    if findings.simulated:
+        yield "All listeners were simulated, so these results say nothing about the systems."
+    if total:
+        yield f"The panel had {counted(total, 'listener')}."
+    yield from findings.procedure
+    if findings.rules:
+        rules = joined(findings.rules, "or", len(findings.rules))
+        yield f"Listeners were excluded if they {rules}."
+    if excluded:
+        yield f"Excluding {excluded:,} left {counted(total - excluded, 'listener')}."
+    elif total:
+        yield "No listener was excluded from this analysis."
+
+
+def _test(test: TestFindings, *, named: bool) -> Iterator[str]:
+    analysis, answers = test.analysis, test.analysis.answers
+    kind = WORDING[analysis.kind].test
+    article = "an" if kind.startswith("ABX") else "a"
+    yield f"{f'The test “{test.name}”' if named else 'The test'} was {article} {kind}."
+    yield from test.procedure
+    if test.question:
+        yield f"The question was “{test.question}”{'' if test.question[-1] in '.?!？。' else '.'}"
+    labels = joined((f"“{label}”" for label in test.labels), most=len(test.labels))
+    if test.scale:
+        low, high = (figure(end, "g") for end in test.scale)
+        # Of ratings from elsewhere, only the scale that they were checked against is known.
+        given = "given" if test.question else "read"
+        labels = labels and f", labelled {labels}"
+        yield f"Scores were {given} on a scale from {low} to {high}{labels}."
+    elif labels:
+        yield f"The answers were labelled {labels}."
+    if len(answers):
+        keys = [key for key in ("system", "system_a", "system_b", "speaker") if key in answers]
+        subjects = len(set().union(*(answers[key].unique() for key in keys)))
+        sentences = answers["sentence"].nunique()
+        yield (
+            f"The analysis used {counted(len(answers), 'answer')} from "
+            f"{counted(answers['listener'].nunique(), 'listener')}, on "
+            f"{counted(subjects, 'speaker' if analysis.kind == 'sinewave' else 'system')}"
+            f"{f' and {sentences:,} sentences' if sentences > 1 else ''}."
+        )
+        if sentences == 1:
+            yield "With no sentences to tell apart, its errors were clustered by listener only."
+
+
+def _statistics(analyses: list[Analysis]) -> Iterator[str]:
+    kinds = {analysis.kind for analysis in analyses}
+    if not any(analysis.summary["ci_low"].notna().any() for analysis in analyses):
+        return
+    crossed = any(analysis.answers["sentence"].nunique() > 1 for analysis in analyses)
+    yield (
+        f"The {CONFIDENCE} confidence intervals used standard errors clustered by listener"
+        f"{' and by sentence' * crossed}, with Satterthwaite's degrees of freedom."
+    )
+    if any(WORDING[kind].share for kind in kinds):
+        yield "Proportions had Wilson intervals, at the effective sample size that this gave."
+    if kinds & {"preference", "ccr"}:
+        yield "Systems heard in pairs were tested against no preference."
+    if any(analysis.summary.get("share_equal", pd.Series()).any() for analysis in analyses):
+        yield "An answer of no preference counted half for each system."
+    if any(len(analysis.comparisons) for analysis in analyses):
+        yield (
+            "Differences between systems were tested with two-sided t-tests that match the "
+            f"intervals, with Holm's correction over each test's comparisons (α = {ALPHA})."
+        )
+    if kinds & {"abx", "sinewave"}:
+        yield (
+            "Identification rates were compared with the guessing rate by two-sided clustered "
+            f"score tests, without correction (α = {ALPHA})."
+        )
+    if any(len(analysis.worths) for analysis in analyses):
+        yield "Bradley–Terry worths were fitted by maximum likelihood, a tie counting half a win."
+    yield "These results hold for the speakers tested."
+    if any(len(a.across_pairs) and winners(a.across_pairs).notna().any() for a in analyses):
+        yield (
+            "Whether a difference extends to other speakers was tested with a t-test on the "
+            "speaker pairs' mean differences, also with Holm's correction."
+        )

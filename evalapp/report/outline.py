@@ -1,0 +1,143 @@
+"""What a report says, and in what order."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from conversion.errors import counted
+from evalapp.report import charts, sentences, tables
+from evalapp.report.document import Document, Part, Table, TestSection
+from evalapp.report.findings import Findings, TestFindings
+from evalapp.report.methods import methods
+from evalapp.report.outcomes import winners
+from evalapp.report.rows import MOST_LABELLED, main_rows, pair_rows
+from evalapp.report.wording import SIMULATED, WORDING, capital, figure, joined
+
+_MOST_ROWS = 600
+
+
+def describe(findings: Findings) -> Document:
+    lead = list(findings.notes)
+    if any((winners(test.analysis.comparisons) == 0).any() for test in findings.tests):
+        lead.append(
+            "Finding no difference does not show that there is none. The interval shows how "
+            "large one could still be."
+        )
+    warning = f"{SIMULATED}: these results are a rehearsal, and say nothing about the systems."
+    return Document(
+        findings.title,
+        warning if findings.simulated else "",
+        lead,
+        [_section(test) for test in findings.tests],
+        _listeners(findings),
+        _objective(findings.objective),
+        methods(findings),
+    )
+
+
+def _section(test: TestFindings) -> TestSection:
+    analysis = test.analysis
+    rows, kind = main_rows(analysis), capital(WORDING[analysis.kind].test)
+    summary, comparisons = (
+        tables.estimates_table(analysis, rows),
+        tables.comparisons_table(analysis),
+    )
+    parts = [Part(text=["There are no answers to score."])]
+    if len(rows):
+        parts = list(_results(test, rows, summary, comparisons))
+    if len(analysis.checks):
+        parts.append(Part(tables=[tables.checks_table(analysis)]))
+    if exclusion := tables.exclusion_tables(analysis):
+        effect = sentences.effect_of_exclusion(analysis)
+        parts.append(Part("With the excluded listeners", [effect], tables=exclusion))
+    if analysis.notes:
+        parts.append(Part("Notes", analysis.notes))
+    title = kind if test.name == analysis.kind else f"{test.name}: {WORDING[analysis.kind].test}"
+    found = sentences.found(analysis)
+    return TestSection(
+        test.name,
+        title,
+        found,
+        summary,
+        comparisons,
+        len(analysis.comparisons),
+        analysis.notes,
+        parts,
+    )
+
+
+def _results(
+    test: TestFindings, rows: pd.DataFrame, summary: Table, comparisons: Table | None
+) -> Iterator[Part]:
+    analysis = test.analysis
+    plots = [charts.estimates_chart(test, rows)]
+    if not WORDING[analysis.kind].share:
+        plots.append(charts.distribution_chart(test, rows))
+    yield Part(charts=plots, tables=[summary])
+    if len(analysis.comparisons):
+        plots, listed = [], [comparisons] if comparisons else []
+        if winners(analysis.comparisons).notna().any():
+            plots.append(charts.differences_chart(analysis))
+        if len(analysis.worths):
+            plots.append(charts.worths_chart(analysis))
+            listed.append(tables.worths_table(analysis))
+        text = [] if comparisons else [sentences.comparisons_elsewhere(len(analysis.comparisons))]
+        yield Part("Differences between systems", text, plots, listed)
+    if len(by_pair := pair_rows(analysis)):
+        yield _speaker_pairs(test, by_pair)
+    yield Part("Reliability", sentences.reliability(analysis))
+
+
+def _speaker_pairs(test: TestFindings, rows: pd.DataFrame) -> Part:
+    analysis = test.analysis
+    text, listed = sentences.across_pairs(analysis), []
+    if len(rows) <= _MOST_ROWS:
+        listed.append(tables.estimates_table(analysis, rows, " by speaker pair"))
+    else:
+        text.append("Each pair's results are in breakdown.csv.")
+    if len(analysis.across_pairs) > tables.MOST_COMPARISONS:
+        text.append("Each comparison's test is in across_pairs.csv.")
+    elif across := tables.across_pairs_table(analysis):
+        listed.append(across)
+    plots = [charts.estimates_chart(test, rows, "speaker_pairs")] * (len(rows) <= MOST_LABELLED)
+    return Part("Speaker pairs", text, plots, listed)
+
+
+def _listeners(findings: Findings) -> Part:
+    roll = findings.listeners
+    if roll.empty:
+        return Part("Listeners", ["Nobody has taken part yet."])
+    excluded = roll[roll["excluded"] != ""]
+    flagged = roll[(roll["excluded"] == "") & (roll["flags"] != "")]
+    text = [f"{counted(len(roll), 'listener')} took part."]
+    listed = []
+    for rows, column, what in (excluded, "excluded", "excluded"), (flagged, "flags", "flagged"):
+        if rows.empty:
+            text.append(f"Nobody was {what}.")
+            continue
+        kept = ", and still counted" * (what == "flagged")
+        names = (f"{name} ({why})" for name, why in rows[["listener", column]].to_numpy())
+        text.append(f"{capital(what)}{kept}: {joined(names)}.")
+        cells = rows[["listener", "answers", column]].head(_MOST_ROWS).astype(str)
+        listed.append(
+            Table(
+                f"{capital(what)} listeners",
+                ["Listener", "Answers", "Reason"],
+                cells.to_numpy().tolist(),
+                [1],
+                ["The rest are in listeners.csv."] * (len(rows) > _MOST_ROWS),
+            )
+        )
+    return Part("Listeners", [" ".join(text)], tables=listed)
+
+
+def _objective(objective: pd.DataFrame) -> Table | None:
+    if objective.empty:
+        return None
+    return Table(
+        "Mel-cepstral distortion from the target",
+        ["System", "MCD (dB)"],
+        [[row.system, figure(row.mcd)] for row in objective.sort_values("mcd").itertuples()],
+        [1],
+        ["Measured before the postfilter. Lower is closer."],
+    )
