@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from conversion.errors import ConversionError, ConversionWarning
-from evalapp.cli import conversion, recruiting, results, site, study
+from evalapp.cli import conversion, recruiting, results, site, sizing, study
 from evalapp.errors import StudyError
 
 
@@ -49,6 +49,7 @@ class _Commands(click.Group):
         results.results,
         results.export,
         results.analyze,
+        sizing.plan,
         conversion.train,
         conversion.convert,
         conversion.sinewave,

@@ -30,6 +30,19 @@ def parse_keys(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]
     return keys
 
 
+column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=parse_keys,
+    metavar="ROLE=HEADER",
+    help="Where a role is in the ratings, as in listener=WorkerId. May be repeated.",
+)
+scale_option = click.option(
+    "--scale", type=(float, float), metavar="LOW HIGH", help="The ratings' scale, if it is unusual."
+)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """Yield a callback that draws a bar on a terminal, and does nothing elsewhere."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import data_option, parse_keys
+from evalapp.cli.common import column_option, data_option, scale_option
 
 _simulated_option = click.option(
     "--simulated", is_flag=True, help="Use the simulated listeners in place of the real ones."
@@ -48,17 +48,8 @@ def export(name: str, out: Path, simulated: bool, data: Path) -> None:
     help="mos, similarity, dcr, mushra, ccr, preference, abx or sinewave.",
 )
 @_out_option
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=parse_keys,
-    metavar="ROLE=HEADER",
-    help="Where a role is, as in listener=WorkerId. May be repeated.",
-)
-@click.option(
-    "--scale", type=(float, float), metavar="LOW HIGH", help="If it is not the usual one."
-)
+@column_option
+@scale_option
 @click.option("--reference", metavar="SYSTEM", help="Exclude listeners by this hidden reference.")
 @data_option
 def analyze(

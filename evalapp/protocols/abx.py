@@ -1,7 +1,7 @@
 """ABX speaker identity: is the converted X nearer the real source, or the real target?"""
 
 from random import Random
-from typing import Any
+from typing import Any, Self
 
 from evalapp.protocols.base import Row, View, choices, lettered
 from evalapp.protocols.items import Check, Draw, OtherSentence, is_copy, sample_of
@@ -25,6 +25,11 @@ class Abx(OtherSentence):
 
     def gold_audio(self) -> list[str]:
         return self.voices() if self.natural_x else []
+
+    def complete(self, material: Material) -> Self:
+        if self.source == self.target:
+            raise self._refusal("needs different speakers as 'source' and 'target'.")
+        return super().complete(material)
 
     def suits(self, system: str, material: Material) -> bool:
         return not any(is_copy(system, voice, material) for voice in self.voices())

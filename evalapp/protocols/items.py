@@ -227,7 +227,8 @@ class OtherSentence(ItemProtocol):
         test = self._with(reference_sentences=self.reference_sentences or spare)
         if not all(test.beside(item, material) for item in material.items):
             raise self._refusal(
-                "needs a second sentence for its references, or same_sentence = true."
+                "needs, for each tested sentence, another one for its references. Add sentences "
+                "or 'reference_sentences', or set same_sentence = true."
             )
         return test
 

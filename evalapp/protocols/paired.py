@@ -4,7 +4,9 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import combinations
 from random import Random
-from typing import Any, Self
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator
 
 from conversion.validation import Settings
 from evalapp.protocols.base import View, choices, lettered
@@ -25,8 +27,16 @@ class GoldPair(Settings):
     worse: PathText
 
 
+def _require_pairs(pairs: object) -> object:
+    if isinstance(pairs, list) and not all(
+        isinstance(p, list | tuple) and len(p) == 2 for p in pairs
+    ):
+        raise ValueError('write each pair in its own brackets, as in [["a", "b"], ["a", "c"]]')
+    return pairs
+
+
 class Paired(OtherSentence):
-    compare: list[tuple[str, str]] = []
+    compare: Annotated[list[tuple[str, str]], BeforeValidator(_require_pairs)] = []
     reference: str | None = None
     same_sentence: bool = True
     gold: list[GoldPair] = []
@@ -65,6 +75,8 @@ class Paired(OtherSentence):
             raise self._refusal("needs two systems to compare.")
         if len({frozenset(pair) for pair in compare if pair[0] != pair[1]}) < len(compare):
             raise self._refusal("lists a pair twice in 'compare', or a system against itself.")
+        if any(gold.better == gold.worse for gold in self.gold):
+            raise self._refusal("has a gold pair whose 'better' and 'worse' are the same.")
         if self.identical and 0 not in self.leanings().values():
             raise self._refusal("needs no_preference = true for identical pairs to have an answer.")
         return super().complete(material)._with(compare=compare)

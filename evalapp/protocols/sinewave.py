@@ -42,6 +42,8 @@ class Sinewave(Protocol):
         speakers = self.speakers or list(material.speakers)
         if len(speakers) > MOST_SPEAKERS:
             raise self._refusal(f"can offer {MOST_SPEAKERS} speakers at most. Choose 'speakers'.")
+        if len({material.speakers[name].label for name in speakers}) < len(speakers):
+            raise self._refusal("has two speakers with one label. Change it under [speakers].")
         grouped = sum(map(len, self._groups(speakers, material)))
         if not grouped:
             found = ", ".join(f"{name} ({material.speakers[name].category})" for name in speakers)
@@ -199,7 +201,10 @@ class Sinewave(Protocol):
             speaker = material.speakers[name]
             return f"{name} ({speaker.category}, {speaker.f0_hz:.0f} Hz)"
 
-        groups = "; ".join(", ".join(map(named, g)) for g in self._groups(self.speakers, material))
+        matched = self._groups(self.speakers, material)
+        groups = "; ".join(", ".join(map(named, group)) for group in matched)
+        if alone := [name for name in self.speakers if not any(name in g for g in matched)]:
+            groups += f". In no group: {', '.join(map(named, alone))}"
         text = "half with their text" if self.text else "none with its text"
         return f"up to {self.trials} trials a listener, {text}. Groups, if all are known: {groups}"
 

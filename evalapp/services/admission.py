@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from evalapp.errors import NotAdmittedError, StudyError
 from evalapp.services.arrival import Arrival
-from evalapp.services.plan import plan_steps
+from evalapp.services.itinerary import plan_steps
 from evalapp.services.studies import BuiltStudy, current_build
 from evalapp.store import builds, invitations, listeners, steps
 from evalapp.store.engine import Store

@@ -28,7 +28,7 @@ def analyze(
     `columns` maps roles to headers. `reference` names the hidden reference, for the MUSHRA rule.
     """
     return _analysed(
-        clean_ratings(ratings, _known(type), columns=columns, scale=scale), type, reference
+        clean_ratings(ratings, known_type(type), columns=columns, scale=scale), type, reference
     )
 
 
@@ -40,7 +40,7 @@ def analyze_file(
     scale: tuple[float, float] | None = None,
     reference: str | None = None,
 ) -> Findings:
-    ratings = read_ratings(path, _known(kind), columns=columns, scale=scale)
+    ratings = read_ratings(path, known_type(kind), columns=columns, scale=scale)
     analysis = _analysed(ratings, kind, reference)
     rules = (
         ["were marked as excluded in the file"]
@@ -56,7 +56,7 @@ def analyze_file(
     )
 
 
-def _known(kind: str) -> str:
+def known_type(kind: str) -> str:
     if kind not in KINDS:
         raise StudyError(f"'{kind}' is no type of test. {suggestion(kind, KINDS)}")
     return kind

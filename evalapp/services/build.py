@@ -12,7 +12,7 @@ from conversion.errors import counted, listing
 from conversion.parallel import Progress, parallel_map
 from evalapp.errors import StudyError
 from evalapp.services.draft import corpus_rate, first_draft, resolve, second_draft, wanted_samples
-from evalapp.services.plan import expected_minutes
+from evalapp.services.itinerary import expected_minutes
 from evalapp.services.sources import Sources, find_sources
 from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.services.study_file import read_study_file

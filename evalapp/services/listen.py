@@ -18,7 +18,7 @@ from evalapp.errors import (
 from evalapp.protocols.base import View
 from evalapp.services.admission import admit, hold
 from evalapp.services.arrival import Arrival, Playback
-from evalapp.services.plan import Turn, ending, turn_after
+from evalapp.services.itinerary import Turn, ending, turn_after
 from evalapp.services.steps import describe_step
 from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.store import builds, listeners, steps
@@ -186,7 +186,7 @@ def _record(
     turn = turn_after(study, listener.slot, step, value, passes)
     if turn.outcome or turn.steps:
         rest = (
-            [ending(turn.outcome)]
+            [ending(turn.outcome, turn.explanation)]
             if turn.outcome
             else steps.between(connection, listener.id, position + 1, last)
         )

@@ -16,7 +16,7 @@ def describe_step(study: BuiltStudy, step: Step, participant: str | None = None)
         key = "practice_count" if step.kind == "practice" else "trial_count"
         view["count"] = study.texts(key, number=step.number, total=step.total)
     if step.kind == "done":
-        return view | _ending(study, step.facts["outcome"], participant)
+        return view | _ending(study, step, participant)
     if step.kind == "page":
         return view | _page(study, step)
     if step.test:
@@ -63,10 +63,13 @@ def _around_tests(study: BuiltStudy, step: Step) -> View:
     return _titled(study, step.kind) | {"fields": [question.field() for question in asked]}
 
 
-def _ending(study: BuiltStudy, outcome: str, participant: str | None) -> View:
+def _ending(study: BuiltStudy, step: Step, participant: str | None) -> View:
     texts, recruiting = study.texts, study.script.recruiting
+    outcome, explanation = step.facts["outcome"], step.facts["explanation"]
     name = "thanks" if outcome == FINISHED else outcome
     view: View = {"title": texts(f"{name}_title"), "text": paragraphs(texts(name))}
+    if explanation:
+        view["text"].insert(0, texts(explanation))
     code, url = {
         FINISHED: (recruiting.completion_code, recruiting.completion_url),
         SCREENED_OUT: (recruiting.screened_out_code, recruiting.screened_out_url),

@@ -19,6 +19,9 @@ Indices = NDArray[np.intp]
 
 # Rounding leaves this much variance in answers that are all the same.
 NO_VARIANCE = 1e-20
+# From few clusters a variance can come out far too small, and Satterthwaite's degrees of freedom
+# then too large as well. So they are also worked out as if either excess were this much larger.
+_DOUBT = 4
 
 
 class Spread(NamedTuple):
@@ -106,6 +109,33 @@ class GroupMeans:
         )
 
 
+def combined_variance(
+    independent: Floats,
+    independent_df: Floats | float,
+    by_listener: tuple[Floats, Floats],
+    by_sentence: tuple[Floats, Floats],
+) -> tuple[Floats, Floats]:
+    """v0 + max(vL − v0, 0) + max(vS − v0, 0), and its degrees of freedom.
+
+    `by_listener` and `by_sentence` are each a variance and its count of clusters.
+    """
+    counts = np.array([by_listener[1], by_sentence[1]])
+    excess = np.array([by_listener[0], by_sentence[0]]) - independent
+    adds = (counts > 1) & (excess > 0)
+    excess = np.where(adds, excess, 0)
+
+    def satterthwaite(added: Floats) -> Floats:
+        clustered = np.where(adds, (independent + added) ** 2 / (counts - 1), 0).sum(axis=0)
+        rest = ((1 - adds.sum(axis=0)) * independent) ** 2 / independent_df
+        return (independent + added.sum(axis=0)) ** 2 / (clustered + rest)
+
+    doubts = [[1, 1], [_DOUBT, 1], [1, _DOUBT]]
+    df = np.min([satterthwaite(excess * np.c_[doubt]) for doubt in doubts], axis=0)
+    listeners, sentences = counts
+    floor = np.where(sentences > 1, np.minimum(listeners, sentences), listeners) - 1
+    return independent + excess.sum(axis=0), np.maximum(df, floor)
+
+
 def _combine(
     independent: Floats,
     independent_df: Floats,
@@ -113,21 +143,11 @@ def _combine(
     by_sentence: tuple[Floats, Floats],
     fewest_listeners: NDArray[np.int_],
 ) -> Spread:
-    """v0 + max(vL − v0, 0) + max(vS − v0, 0), with Satterthwaite's degrees of freedom."""
-    listeners, sentences = by_listener[1], by_sentence[1]
-    variance = independent.copy()
-    independent_weight = np.ones_like(variance)
-    uncertainty = np.zeros_like(variance)
+    """`by_listener` and `by_sentence` are sums of squared cluster sums, and counts of clusters."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        for squares, count in (by_listener, by_sentence):
-            clustered = squares * count / (count - 1)
-            adds = (count > 1) & (clustered > independent)
-            variance += np.where(adds, clustered - independent, 0)
-            uncertainty += np.where(adds, clustered**2 / (count - 1), 0)
-            independent_weight -= adds
-        uncertainty += (independent_weight * independent) ** 2 / independent_df
-        floor = np.where(sentences > 1, np.minimum(listeners, sentences), listeners) - 1
-        df = np.maximum(variance**2 / uncertainty, floor)
+        clustered = [(squares * n / (n - 1), n) for squares, n in (by_listener, by_sentence)]
+        variance, df = combined_variance(independent, independent_df, *clustered)
+    sentences = by_sentence[1]
     lacks = {
         "no answers": fewest_listeners == 0,
         "one listener, so no interval": fewest_listeners == 1,

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from evalapp.stats.analysis import ALPHA
 from evalapp.stats.clustered import NO_VARIANCE, Floats, Spread
@@ -17,8 +16,7 @@ def verdicts(difference: Floats, spread: Spread) -> dict[str, object]:
     p = spread.p(difference)
     tested = ~np.isnan(p)
     p_holm = np.full(len(p), np.nan)
-    if tested.any():
-        p_holm[tested] = multipletests(p[tested], method="holm")[1]
+    p_holm[tested] = _holm(p[tested])
     return {
         "difference": difference,
         "ci_low": difference - spread.margin,
@@ -29,6 +27,13 @@ def verdicts(difference: Floats, spread: Spread) -> dict[str, object]:
         "p_holm": p_holm,
         "significant": pd.Series(p_holm < ALPHA, dtype="boolean").where(tested),
     }
+
+
+def _holm(p: Floats) -> Floats:
+    # Not statsmodels': it runs a full garbage collection on every call.
+    order = np.argsort(p)
+    adjusted = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)[np.argsort(order)]
 
 
 def one_sample(differences: Floats) -> tuple[Floats, Spread]:

@@ -49,18 +49,19 @@ class Design:
     def sides(self, slot: int) -> list[bool]:
         """For each of a slot's cells, whether its two clips swap places.
 
-        Each condition alternates from one visit to the next. Speaker pairs may alternate in step
-        with that, so it flips after every two listeners. The next round is the mirror image.
+        Each condition alternates through its cells, taken pair by pair, so that no speaker pair
+        keeps to one side. The start flips after every two listeners, and the next round is the
+        mirror image.
         """
         mirror, turn = divmod(slot, self.round_listeners)
-        before = turn * self.trials
+        cells = self.cells(slot)
         visits: Counter[int] = Counter()
-        sides = []
-        for cell in self.cells(slot):
-            earlier = (before + self.conditions - 1 - cell.condition) // self.conditions
-            visit = earlier + visits[cell.condition]
-            sides.append(bool((visit + cell.condition + turn // 2 + mirror) % 2))
-            visits[cell.condition] += 1
+        sides = [False] * len(cells)
+        for index in sorted(range(len(cells)), key=lambda index: cells[index].pair):
+            condition = cells[index].condition
+            earlier = (turn * self.trials + self.conditions - 1 - condition) // self.conditions
+            sides[index] = bool((earlier + visits[condition] + condition + turn // 2 + mirror) % 2)
+            visits[condition] += 1
         return sides
 
     def _cell(self, index: int) -> Cell:

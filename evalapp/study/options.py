@@ -59,6 +59,8 @@ class Question(Settings):
 def _check_link(link: str) -> str:
     if not link.startswith(("https://", "http://")):
         raise ValueError(f"a link starts with https://, unlike '{link}'")
+    if "{" in link.replace("{participant}", ""):
+        raise ValueError(f"only {{participant}} is filled in, and '{link}' has another placeholder")
     return link
 
 

@@ -1,5 +1,6 @@
 """The study file's keys. The test types come from the caller, as the validation context."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -104,12 +105,18 @@ def _require_list(tables: object, info: ValidationInfo) -> object:
     return tables
 
 
+def _check_language(code: str) -> str:
+    if not re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", code):
+        raise ValueError(f"give a language's code, such as 'ar' or 'pt-BR', not '{code}'")
+    return code
+
+
 class Script(Settings):
     """What listeners are taken through: the part of a study that the site keeps and runs."""
 
     name: Name
     title: Words = "Listening test"
-    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")] = "en"
+    language: Annotated[str, AfterValidator(_check_language)] = "en"
     texts: Annotated[dict[str, str], AfterValidator(check_overrides)] = {}
     seed: int = 0
     order: Literal["fixed", "counterbalanced"] = "fixed"
@@ -166,6 +173,19 @@ class Study(Script):
     speakers: dict[str, SpeakerKeys] = {}
     skip: list[str] = []
     loudness: float = Field(-23, ge=-40, le=-14)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _place_stray_keys(cls, table: Any) -> Any:
+        homes: dict[str, type[Settings]] = {
+            "recruiting": Recruiting,
+            "screening": Screening,
+            "corpus": Corpus,
+        }
+        for home, keys in homes.items():
+            if stray := keys.model_fields.keys() & table.keys():
+                raise ValueError(f"'{stray.pop()}' belongs under [{home}]")
+        return table
 
     @model_validator(mode="after")
     def _check_systems(self) -> Self:

@@ -41,6 +41,7 @@ PAGE_TEXTS = {
     "keys_on": "Turn shortcut keys on",
     "withdraw": "Withdraw",
     "confirm_withdraw": "Leave the study and erase all your answers? This cannot be undone.",
+    "cannot_withdraw": "To withdraw, use the browser in which you began, or ask the researchers.",
     "copy": "Copy",
     "copied": "Copied",
     "needs_script": "This test needs JavaScript. Please turn it on, or use another browser.",
@@ -90,7 +91,7 @@ _FLOW_TEXTS = {
     "screened_out": "This study does not suit you or your equipment, so it ends here.",
     "withdrawn_title": "You have left the study",
     "withdrawn": "Nothing about you or your answers is kept. You can close this page.",
-    "code": "Your completion code",
+    "code": "Your code",
     "return": "Return to the study's site",
 }
 
@@ -159,7 +160,7 @@ _TEST_TEXTS = {
     "speakers_self": "Are you one of them?",
     "speakers_none": "No",
     "too_few_title": "You can skip this part",
-    "too_few": "It needs you to know at least two people with similar voices.",
+    "too_few": "This part needs you to know at least two people with similar voices.",
     "teaching_title": "Meet the voices",
     "teaching": "Play every clip, and get to know how each person speaks.",
     "teaching_clip": "Clip {number}",

@@ -5,8 +5,8 @@ from typing import Any, cast
 from flask import Blueprint, Response, abort, current_app, render_template, request
 
 from evalapp.services.arrival import Arrival, Playback
+from evalapp.services.itinerary import expected_minutes
 from evalapp.services.listen import Listening, Place
-from evalapp.services.plan import expected_minutes
 from evalapp.study.texts import PAGE_TEXTS, direction, paragraphs
 
 routes = Blueprint("listener", __name__)
@@ -41,6 +41,7 @@ def page(name: str) -> str:
         language=study.script.language,
         direction=direction(study.script.language),
         participant=study.script.recruiting.participant,
+        withdrawal=study.script.offers_withdrawal,
         shut=None if state == "open" else study.texts(state),
         welcome=paragraphs(study.texts("welcome")),
         duration=study.texts("duration", minutes=expected_minutes(study)),

@@ -10,6 +10,7 @@ import { identity, study, texts } from "./study.js";
 import { trialView } from "./trial.js";
 
 const REDIRECT_MS = 2_500;
+const DOUBLE_TAP_MS = 700;
 
 const [view, progress, withdrawal, keys] = ["view", "progress", "withdraw", "keys"].map((id) => document.getElementById(id));
 // A personal link is one listener, whoever opens it.
@@ -39,7 +40,7 @@ function keep(state) {
 }
 
 function turnAway(message) {
-  display(textView({ title: document.title, text: [message] }), { kind: "shut" });
+  display(textView({ title: document.title, text: [message] }), { kind: "shut", can_withdraw: token && study.withdrawal });
 }
 
 function welcome() {
@@ -81,6 +82,13 @@ function show(step) {
   player.prepare(step.audio.map((clip) => clip.url), step.preload);
   if (step.erased) keep({});
   display(step.kind === "done" ? doneView(step, !personal && startAfresh) : viewOf(step)(step, answer), step);
+  // The second half of a double tap must not give consent, or send a form unread.
+  if (!step.audio.length && step.choices.length + step.fields.length) {
+    for (const control of view.querySelectorAll("button")) {
+      control.disabled = true;
+      setTimeout(() => (control.disabled = false), DOUBLE_TAP_MS);
+    }
+  }
 }
 
 function follow(reply) {
@@ -132,7 +140,8 @@ withdrawal.addEventListener("click", async () => {
   const reply = await request("DELETE", `listeners/${token}`, undefined, texts.offline);
   // An earlier try may have erased them, with its reply lost.
   if (reply.error === "unknown") welcome();
-  else follow(reply);
+  else if (reply.step) follow(reply);
+  else turnAway(texts.cannot_withdraw);
 });
 
 // Speech input and some screen readers need single keys for themselves (WCAG 2.1.4).

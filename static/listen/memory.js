@@ -18,3 +18,13 @@ export function remember(state) {
     // With storage blocked the test still runs, though a reload cannot resume it.
   }
 }
+
+// Ratings of a page that is not finished. The next answer replaces them.
+export function rememberDraft(stepId, values) {
+  remember({ ...recall(), draft: { stepId, values } });
+}
+
+export function recallDraft(stepId) {
+  const { draft } = recall();
+  return draft?.stepId === stepId ? draft.values : {};
+}

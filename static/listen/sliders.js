@@ -1,11 +1,12 @@
 // A reference, and a slider for each other clip. A slider has no value until it is touched.
 import { deck } from "./deck.js";
 import { element, heading } from "./dom.js";
+import { recallDraft, rememberDraft } from "./memory.js";
 import { primaryButton } from "./pages.js";
 import { texts } from "./study.js";
 
 export function slidersView(step, answer) {
-  const scores = {};
+  const scores = recallDraft(step.id);
   let awaited;
   const hint = element("p", { class: "hint", "aria-live": "polite" }, texts.rate_all);
   const clips = deck(step.audio, { switching: true, onHeard: unlock, onPlay: select });
@@ -17,19 +18,37 @@ export function slidersView(step, answer) {
   submit.disabled = true;
 
   const sliders = step.fields.map(({ name, label, min, max }) => {
-    const shown = element("span", { class: "score", "aria-hidden": "true" }, "–");
-    const input = element("input", {
-      type: "range", name, min, max, disabled: true,
-      "aria-label": label, "aria-valuetext": texts.not_rated,
-      oninput: set, onclick: set,
-    });
-    function set() {
-      scores[name] = shown.textContent = input.valueAsNumber;
-      const band = Math.min(Math.floor(((scores[name] - min) / (max - min)) * step.scale.length), step.scale.length - 1);
-      input.setAttribute("aria-valuetext", `${scores[name]}, ${step.scale[band]}`);
-      input.classList.add("set");
-      submit.disabled = Object.keys(scores).length < sliders.length;
+    const shown = element("span", { class: "score", "aria-hidden": "true" });
+    const input = element("input", { type: "range", name, min, max, disabled: true, "aria-label": label });
+    let beforeTouch;
+    let scrolling = false;
+
+    function show(score) {
+      const rated = score !== undefined;
+      const band = step.scale[Math.min(Math.floor(((score - min) / (max - min)) * step.scale.length), step.scale.length - 1)];
+      input.value = score ?? (min + max) / 2;
+      input.classList.toggle("set", rated);
+      input.setAttribute("aria-valuetext", rated ? `${score}, ${band}` : texts.not_rated);
+      shown.textContent = score ?? "–";
     }
+
+    function set() {
+      show((scores[name] = scrolling ? beforeTouch : input.valueAsNumber));
+      rememberDraft(step.id, scores);
+      unlock();
+    }
+
+    input.oninput = input.onclick = set;
+    // A finger that lands on the track moves the slider, even if it only meant to scroll the page.
+    input.onpointerdown = () => (beforeTouch = scores[name]);
+    input.onpointercancel = () => {
+      scrolling = true;
+      set();
+    };
+    for (const end of ["touchend", "touchcancel"]) {
+      input.addEventListener(end, () => setTimeout(() => (scrolling = false)));
+    }
+    show(scores[name]);
     return { input, shown };
   });
 
@@ -41,6 +60,7 @@ export function slidersView(step, answer) {
 
   function unlock() {
     sliders.forEach(({ input }, index) => (input.disabled = !(clips.heard[0] && clips.heard[index + 1])));
+    submit.disabled = sliders.some(({ input }) => input.disabled || scores[input.name] === undefined);
     if (document.activeElement.matches(".play")) awaited?.focus();
   }
 

@@ -29,9 +29,9 @@ def visit(browser):
     """Opens an address as a new person, and fails the test on any error in the page's scripts."""
     contexts, errors = [], []
 
-    def visit(address, width=1280, context=None, script=None):
+    def visit(address, width=1280, context=None, script=None, **options):
         if context is None:
-            context = browser.new_context(viewport={"width": width, "height": 720})
+            context = browser.new_context(viewport={"width": width, "height": 720}, **options)
             context.set_default_timeout(15_000)
             contexts.append(context)
         page = context.new_page()

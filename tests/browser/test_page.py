@@ -170,3 +170,48 @@ def test_crowd_links_on_one_computer_with_withdrawal_and_a_redirect(lab, visit):
     visitor.page.goto(f"{address}/s/trial-run?pid=second")
     visitor.skip_to("done").page.wait_for_url(f"{address}/?id=second")
     assert lab.export()("listeners")["participant"].tolist() == ["second"]
+
+
+def test_scrolling_or_reloading_a_mushra_page_changes_no_rating(lab, visit):
+    lab.tones().build(tests=toml_tests("mushra\nreference = 'kestrel'\npractice = 0"))
+    visitor = visit(f"{lab.serve()}/s/trial-run", width=360, has_touch=True, is_mobile=True)
+    page = visitor.skip_to("trial").page
+    page.set_viewport_size({"width": 360, "height": 400})
+    for play in page.locator(".play").all()[:2]:
+        play.tap()
+        expect(play).to_have_attribute("data-heard", "")
+    slider, score = page.get_by_role("slider").first, page.locator(".score").first
+    box, touch = slider.bounding_box(), page.context.new_cdp_session(page)
+
+    def drag(dx, dy):
+        for index, kind in enumerate(["touchStart", *["touchMove"] * 10, "touchEnd"]):
+            point = {"x": box["x"] + 20 + dx * index, "y": box["y"] + 20 + dy * index}
+            points = [] if kind == "touchEnd" else [point]
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    drag(12, 0)
+    rated = score.inner_text()
+    assert int(rated) > 50
+    drag(0, -12)
+    page.wait_for_function("() => scrollY > 0")
+    assert score.inner_text() == slider.input_value() == rated
+    page.reload()
+    expect(score).to_have_text(rated)
+
+
+def test_a_double_tap_gives_no_consent_and_a_closed_study_still_lets_one_withdraw(lab, visit):
+    lab.tones().build('consent = "May we?"')
+    visitor = visit(f"{lab.serve()}/s/trial-run")
+    watch = """new MutationObserver(() => document.querySelector("[data-value=agree]")?.click())
+        .observe(document.getElementById("view"), { childList: true })"""
+    visitor.page.evaluate(f"() => {{ {watch} }}")
+    visitor.button("Start").click()
+    expect(visitor.button("I agree")).to_be_enabled()
+    assert visitor.kind == "consent"
+    lab.run("state", "trial-run", "closed")
+    visitor.page.reload()
+    expect(visitor.view).to_contain_text("has closed")
+    visitor.page.on("dialog", lambda dialog: dialog.accept())
+    visitor.button("Withdraw").click()
+    expect(visitor.view).to_contain_text("You have left")
+    assert lab.export()("listeners").empty

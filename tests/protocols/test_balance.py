@@ -82,6 +82,8 @@ def test_every_type_is_balanced(kind, systems, pairs, sentences, seed, data):
         for plan in plans:
             sides = Counter((condition_of(facts), side_of(facts)) for facts in plan)
             assert all(abs(sides[c, True] - sides[c, False]) <= 1 for c in conditions)
+            sides = Counter((cell(facts)[:2], side_of(facts)) for facts in plan)
+            assert all(abs(sides[c[:2], True] - sides[c[:2], False]) <= 1 for c in cells)
         sides = Counter((cell(facts), side_of(facts)) for plan in plans for facts in plan)
         assert all(sides[c, True] == sides[c, False] for c in cells)
 

@@ -128,6 +128,9 @@ def test_checks_look_like_trials_and_enter_no_score(lab, table, kinds, right, wr
         ("mos\ntrials = 13", "only 12"),
         ("mushra\nreference = 'plover'\nanchors = [9000]", "anchors must be lower"),
         ("sinewave", "needs a [corpus]"),
+        ("abx\nsource = 'plover'\ntarget = 'plover'", "different speakers"),
+        ("ccr\ngold = [{ better = 'plover', worse = 'plover' }]", "are the same"),
+        ("ccr\ncompare = ['plover', 'kestrel']", "its own brackets"),
     ],
 )
 def test_a_test_that_its_material_does_not_suit_is_refused(lab, table, message):
@@ -176,13 +179,18 @@ def test_sinewave_offers_only_known_speakers_of_one_category(lab):
     )
     [row] = read("sinewave/summary").itertuples()
     assert (row.n, row.mean, row.chance) == pytest.approx((18, 1 / 3, 1 / 3))
-    assert read("sinewave/breakdown")["n"].tolist() == [9, 9, 12, 6, 18]
+    assert read("sinewave/breakdown")["n"].tolist() == [9, 9, 12, 6]
 
 
 def test_a_listener_who_knows_too_few_skips_the_sinewaves(lab):
     listener = sinewave_listener(lab, "", known=[1, 4])
     assert "at least two" in listener.step["text"][0]
-    assert list(listener.trials()) == []
+    assert lab.export()("listeners")["outcome"].tolist() == ["screened_out"]
+    lab.tones().build(lab.voices(), toml_tests("sinewave", "mos\ntrials = 2"), name="two")
+    listener = lab.listener("two").skip_to("speakers")
+    listener.answer()
+    assert "at least two" in listener.step["text"][0]
+    assert len(listener.skip_to("trial").step["choices"]) == 5
 
 
 def test_or_is_taught_the_voices(lab):

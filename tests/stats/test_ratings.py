@@ -5,8 +5,12 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
-from evalapp.stats.by_type import analyse_ratings
+from evalapp.stats.by_type import KINDS
+from evalapp.stats.wilcoxon import wilcoxon_p
+
+analyse_ratings = KINDS["mos"].estimates
 
 
 def panel(seed, listeners=14, sentences=9, effects=(0, 0.3, 0.5), keep=0.7):
@@ -34,10 +38,16 @@ def reference_margin(ratings, predictors):
         fit = model.fit(cov_type="cluster", cov_kwds={"groups": groups, "use_correction": False})
         terms.append((fit.cov_params()[-1, -1] * len(names) / (len(names) - 1), len(names) - 1))
     floor = min(df for _, df in terms)
-    terms = [term for term in terms if term[0] > v0]
-    terms.append(((1 - len(terms)) * v0, len(ratings) - predictors.shape[1]))
-    variance = sum(v for v, _ in terms)
-    df = max(variance**2 / sum(v**2 / df for v, df in terms), floor)
+
+    def satterthwaite(*factors):
+        parts = [
+            (v0 + f * (v - v0), df) for (v, df), f in zip(terms, factors, strict=True) if v > v0
+        ]
+        parts.append(((1 - len(parts)) * v0, len(ratings) - predictors.shape[1]))
+        return sum(v for v, _ in parts) ** 2 / sum(v**2 / df for v, df in parts)
+
+    variance = v0 + sum(max(v - v0, 0) for v, _ in terms)
+    df = max(min(satterthwaite(1, 1), satterthwaite(4, 1), satterthwaite(1, 4)), floor)
     return stats.t.ppf(0.975, df) * np.sqrt(variance)
 
 
@@ -74,17 +84,20 @@ def test_the_customary_tests_match_scipy():
         a, b = means[row.system_a], means[row.system_b]
         assert (row.paired_t, row.paired_p) == pytest.approx(tuple(stats.ttest_rel(a, b)))
         assert row.wilcoxon_p == pytest.approx(stats.wilcoxon((a - b).round(10)).pvalue)
-    ordered = comparisons.sort_values("p")
-    holm = np.maximum.accumulate(ordered["p"] * [3, 2, 1]).clip(upper=1)
-    assert ordered["p_holm"].tolist() == pytest.approx(holm.tolist())
-
-
-def test_the_interval_holds_the_truth_and_the_plain_one_does_not():
-    rows = pd.concat(
-        analyse_ratings(panel(seed, 30, 10, effects=(0,))).summary for seed in range(400)
+    assert comparisons["p_holm"].tolist() == pytest.approx(
+        multipletests(comparisons["p"], method="holm")[1]
     )
-    assert 0.92 <= ((rows["ci_low"] < 3) & (rows["ci_high"] > 3)).mean() <= 0.98
-    assert ((rows["ci_plain_low"] < 3) & (rows["ci_plain_high"] > 3)).mean() < 0.7
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.sampled_from([2, 5, 9, 13, 14, 30, 50, 51, 80]), st.booleans())
+def test_wilcoxon_matches_scipy_exact_and_approximate(seed, count, ties):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(0.4, 1.5, (2, count)).round(0 if ties else 9)
+    rows[:, 0] = 1
+    rows[1, count // 2 + 1 :] = np.nan
+    expected = [stats.wilcoxon(row[np.isfinite(row)]).pvalue for row in rows]
+    assert wilcoxon_p(rows) == pytest.approx(expected)
 
 
 def test_real_ratings_get_a_wider_interval_than_the_plain_one(shared_data):

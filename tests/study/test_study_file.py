@@ -24,6 +24,9 @@ def test_a_file_saved_on_windows_is_the_same_study(tmp_path):
     ("text", "message"),
     [
         ('titel = "t"\n' + MINIMAL, "unknown key 'titel'. Did you mean 'title'"),
+        ("quota = 3\n" + MINIMAL, r"belongs under \[recruiting\]"),
+        (MINIMAL + 'skip = ["a"]', "belongs at the top"),
+        ('language = "Arabic"\n' + MINIMAL, "such as 'ar'"),
         (MINIMAL + "trails = 3", r"tests\[1\]: unknown key 'trails'. Did you mean 'trials'"),
         (MINIMAL + "trials = 0", r"tests\[1\].trials: .* not 0"),
         (MINIMAL + "trials = true", "trials: .*integer"),

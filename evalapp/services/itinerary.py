@@ -22,10 +22,12 @@ class Turn(NamedTuple):
     steps: Sequence[Step] = ()
     outcome: str | None = None
     reason: str | None = None
+    explanation: str | None = None
+    """The key of a text for the listener."""
 
 
-def ending(outcome: str) -> Step:
-    return Step("done", facts={"outcome": outcome})
+def ending(outcome: str, explanation: str | None = None) -> Step:
+    return Step("done", facts={"outcome": outcome, "explanation": explanation})
 
 
 def plan_steps(
@@ -99,7 +101,11 @@ def turn_after(
         return Turn(check.steps(study.material, rng, attempt + 1))
     if step.test and isinstance(value, dict):
         seat = Seat(study.material, study.script.seed, slot)
-        return Turn(_paced(study, study.tests[step.test].follow_up(step, value, seat)))
+        following = study.tests[step.test].follow_up(step, value, seat)
+        # Skipping a study's only test is not finishing it.
+        if len(study.tests) == 1 and [each.kind for each in following] == ["page"]:
+            return Turn((), SCREENED_OUT, "could not take the test", following[0].facts["page"])
+        return Turn(_paced(study, following))
     return Turn()
 
 

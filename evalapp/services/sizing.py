@@ -1,0 +1,89 @@
+"""Advice on the size of a study, in sentences."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from conversion.errors import counted
+from evalapp.errors import StudyError
+from evalapp.services.analyze import analyze_file, known_type
+from evalapp.stats.by_type import KINDS, PAIR
+from evalapp.stats.power import MOST_LISTENERS, StudySize
+from evalapp.stats.variances import TYPICAL, Variances, estimate_variances
+
+SENTENCE_COUNTS = (10, 20, 40, 80, 160)
+
+
+def pilot_variances(
+    path: Path, kind: str, columns: Mapping[str, str], scale: tuple[float, float] | None
+) -> Variances:
+    answers = analyze_file(path, kind, columns=columns, scale=scale).tests[0].analysis.answers
+    form = KINDS[kind]
+    # A preference's difference is one share less the other.
+    values = form.value(answers).astype(float) * (2 if kind == "preference" else 1)
+    group = answers.groupby(list(form.keys)).ngroup()
+    found = estimate_variances(values, group, answers["listener"], answers["sentence"])
+    if found is None or not sum(found):
+        raise StudyError(
+            f"{path} is too small a pilot. It needs answers that vary, several sentences of a "
+            "system from each listener, and several listeners for each sentence."
+        )
+    if form.keys != ("system",):  # with nothing to subtract, nothing cancels
+        return Variances(0, 0, found[0] + found[2], found[1] + found[3], found.noise)
+    return found
+
+
+def advise(
+    kind: str,
+    *,
+    pilot: Variances | None,
+    difference: float | None,
+    listeners: int | None,
+    sentences: int | None,
+    systems: int,
+    trials: int,
+    power: float,
+) -> list[str]:
+    """The listeners that `difference` needs, the difference that `listeners` find, or the power."""
+    keys = KINDS[known_type(kind)].keys
+    variances = pilot or TYPICAL[kind]
+    comparisons = 1 if kind == "sinewave" else math.comb(systems, 2)
+    # A MUSHRA trial has every system; otherwise the trials are shared out.
+    each = trials / (
+        comparisons if keys == PAIR else 1 if kind in {"mushra", "sinewave"} else systems
+    )
+    sds = ", ".join(
+        f"{name.replace('_by_', ' × ')} {math.sqrt(variance):.2f}"
+        for name, variance in variances._asdict().items()
+        if variance
+    )
+    lines = [
+        f"A {kind} test with {counted(comparisons, 'comparison')} and up to {trials} trials a "
+        "listener, two-sided at 5% after Holm's correction.",
+        f"Standard deviations, {'from the pilot' if pilot else 'typical'}: {sds}.",
+        "",
+    ]
+    for count in [sentences] if sentences else SENTENCE_COUNTS:
+        answers = min(each, count)
+        size = StudySize(variances, 2, count, answers, 2 if keys == ("system",) else 1, comparisons)
+        lines.append(f"With {count} sentences, {_verdict(size, difference, listeners, power)}.")
+    return lines
+
+
+def _verdict(size: StudySize, difference: float | None, listeners: int | None, power: float) -> str:
+    chance = f"with {power:.0%} power"
+    if listeners is not None:
+        size = replace(size, listeners=listeners)
+        if listeners * size.answers < 2:
+            raise StudyError("That gives each system under two answers. Add listeners or trials.")
+        if difference is None:
+            return (
+                f"{listeners} listeners find a difference of {size.detectable(power):.2f} {chance}"
+            )
+        return f"{listeners} listeners have {size.power(difference):.0%} power for {difference:g}"
+    if difference is None:
+        raise StudyError("Give the --difference to find, the --listeners that you have, or both.")
+    if needed := size.listeners_needed(difference, power):
+        return f"{needed} listeners find a difference of {difference:g} {chance}"
+    return f"not even {MOST_LISTENERS:,} listeners find {difference:g} {chance}: add sentences"
