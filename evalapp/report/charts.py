@@ -9,7 +9,7 @@ import pandas as pd
 
 from evalapp.report.findings import TestFindings
 from evalapp.report.outcomes import winners
-from evalapp.report.rows import ranking
+from evalapp.report.rows import ranking, worth_rows
 from evalapp.report.wording import INTERVAL, WORDING, capital, figure, scope
 from evalapp.stats.analysis import Analysis
 from evalapp.stats.clustered import Floats
@@ -83,16 +83,15 @@ def estimates_chart(test: TestFindings, rows: pd.DataFrame, stem: str | None = N
 
 
 def worths_chart(analysis: Analysis) -> Points:
-    worths = analysis.worths
-    rows = pd.DataFrame({"label": worths["system"].astype(str), "mean": worths["worth"]})
+    rows = worth_rows(analysis)
     return Points(
         "worths",
         "Bradley–Terry worths. They rank the systems, and have no intervals: the verdicts come "
         "from the comparisons.",
-        rows.assign(group="", ci_low=np.nan, ci_high=np.nan),
+        rows.assign(ci_low=np.nan, ci_high=np.nan),
         "Bradley–Terry worth",
         "Worths sum to 1",
-        (0, min(1, 1.1 * worths["worth"].max())),
+        (0, min(1, 1.1 * rows["mean"].max())),
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalapp.report.charts import Chart
 
@@ -18,6 +18,13 @@ class Table:
     rows: Sequence[Sequence[str]]
     numeric: Sequence[int] = ()
     notes: Sequence[str] = ()
+
+    def head(self, most: int, rest: str) -> "Table":
+        """At most `most` rows. `rest` names the export that has them all."""
+        if len(self.rows) <= most:
+            return self
+        note = f"These are the first {most} rows, and {rest} has all."
+        return replace(self, rows=self.rows[:most], notes=[note, *self.notes])
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from evalapp.report.document import Table, printable
 from evalapp.report.wording import SIMULATED
 
 _ROWS_ON_A_PAGE = 40
+_LONGEST_UNWRAPPED = 28
 _ESCAPES = str.maketrans(
     {
         **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -31,12 +32,15 @@ def _escaped(text: str) -> str:
 
 
 def latex_bytes(table: Table, *, simulated: bool) -> bytes:
-    columns = "".join("r" if i in table.numeric else "l" for i in range(len(table.headers)))
+    count = len(table.headers)
+    longest = max((len(row[0]) for row in table.rows if len(row) > 1), default=0)
+    names = r"p{0.3\linewidth}" if longest > _LONGEST_UNWRAPPED else "l"
+    columns = names + "".join("r" if i in table.numeric else "l" for i in range(1, count))
     caption = [f"{SIMULATED}."] * simulated + [f"{table.title}.", *table.notes]
     rows = [
         " & ".join(map(_escaped, row))
         if len(row) > 1
-        else rf"\multicolumn{{{len(columns)}}}{{l}}{{\emph{{{_escaped(row[0])}}}}}"
+        else rf"\multicolumn{{{count}}}{{l}}{{\emph{{{_escaped(row[0])}}}}}"
         for row in [table.headers, *table.rows]
     ]
     header, *body = (rf"{row} \\" for row in rows)
@@ -48,7 +52,8 @@ def latex_bytes(table: Table, *, simulated: bool) -> bytes:
         lines = [*opening, *head, r"\endhead", *rest, r"\end{longtable}"]
     else:
         packages = "booktabs"
-        opening = [r"\begin{table}", r"\centering", titled, rf"\begin{{tabular}}{{{columns}}}"]
+        style = r"\centering\small\setlength{\tabcolsep}{4pt}"
+        opening = [r"\begin{table}", style, titled, rf"\begin{{tabular}}{{{columns}}}"]
         lines = [*opening, *head, *rest, r"\end{tabular}", r"\end{table}"]
     lines[:0] = [
         rf"% Needs \usepackage{{{packages}}}.",

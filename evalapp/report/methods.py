@@ -7,7 +7,7 @@ import pandas as pd
 from conversion.errors import counted
 from evalapp.report.findings import Findings, TestFindings
 from evalapp.report.outcomes import winners
-from evalapp.report.wording import CONFIDENCE, WORDING, figure, joined
+from evalapp.report.wording import CONFIDENCE, FOR_THE_SPEAKERS, WORDING, figure, joined, scope
 from evalapp.stats.analysis import ALPHA, Analysis
 
 
@@ -56,6 +56,8 @@ def _test(test: TestFindings, *, named: bool) -> Iterator[str]:
         yield f"Scores were {given} on a scale from {low} to {high}{labels}."
     elif labels:
         yield f"The answers were labelled {labels}."
+    if analysis.kind == "ccr":
+        yield "In the results, a positive score favours the system that is named first."
     if len(answers):
         keys = [key for key in ("system", "system_a", "system_b", "speaker") if key in answers]
         subjects = len(set().union(*(answers[key].unique() for key in keys)))
@@ -97,7 +99,8 @@ def _statistics(analyses: list[Analysis]) -> Iterator[str]:
         )
     if any(len(analysis.worths) for analysis in analyses):
         yield "Bradley–Terry worths were fitted by maximum likelihood, a tie counting half a win."
-    yield "These results hold for the speakers tested."
+    scopes = set(map(scope, analyses))
+    yield f"These results hold {scopes.pop() if len(scopes) == 1 else FOR_THE_SPEAKERS}."
     if any(len(a.across_pairs) and winners(a.across_pairs).notna().any() for a in analyses):
         yield (
             "Whether a difference extends to other speakers was tested with a t-test on the "

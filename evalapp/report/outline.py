@@ -10,7 +10,7 @@ from evalapp.report.document import Document, Part, Table, TestSection
 from evalapp.report.findings import Findings, TestFindings
 from evalapp.report.methods import methods
 from evalapp.report.outcomes import winners
-from evalapp.report.rows import MOST_LABELLED, main_rows, pair_rows
+from evalapp.report.rows import MOST_LABELLED, main_rows, numbered, pair_rows
 from evalapp.report.wording import SIMULATED, WORDING, capital, figure, joined
 
 _MOST_ROWS = 600
@@ -42,6 +42,7 @@ def _section(test: TestFindings) -> TestSection:
         tables.estimates_table(analysis, rows),
         tables.comparisons_table(analysis),
     )
+    summary = summary.head(_MOST_ROWS, "summary.csv")
     parts = [Part(text=["There are no answers to score."])]
     if len(rows):
         parts = list(_results(test, rows, summary, comparisons))
@@ -49,6 +50,7 @@ def _section(test: TestFindings) -> TestSection:
         parts.append(Part(tables=[tables.checks_table(analysis)]))
     if exclusion := tables.exclusion_tables(analysis):
         effect = sentences.effect_of_exclusion(analysis)
+        exclusion = [table.head(_MOST_ROWS, "summary_with_excluded.csv") for table in exclusion]
         parts.append(Part("With the excluded listeners", [effect], tables=exclusion))
     if analysis.notes:
         parts.append(Part("Notes", analysis.notes))
@@ -70,10 +72,14 @@ def _results(
     test: TestFindings, rows: pd.DataFrame, summary: Table, comparisons: Table | None
 ) -> Iterator[Part]:
     analysis = test.analysis
-    plots = [charts.estimates_chart(test, rows)]
-    if not WORDING[analysis.kind].share:
-        plots.append(charts.distribution_chart(test, rows))
-    yield Part(charts=plots, tables=[summary])
+    text, plots = [], []
+    if len(rows) <= _MOST_ROWS:
+        plots.append(charts.estimates_chart(test, rows))
+        if not WORDING[analysis.kind].share:
+            plots.append(charts.distribution_chart(test, rows))
+    if numbered(rows):
+        text.append("Where a plot has too many rows to name, its table explains the numbers.")
+    yield Part(text=text, charts=plots, tables=[summary])
     if len(analysis.comparisons):
         plots, listed = [], [comparisons] if comparisons else []
         if winners(analysis.comparisons).notna().any():
@@ -118,16 +124,9 @@ def _listeners(findings: Findings) -> Part:
         kept = ", and still counted" * (what == "flagged")
         names = (f"{name} ({why})" for name, why in rows[["listener", column]].to_numpy())
         text.append(f"{capital(what)}{kept}: {joined(names)}.")
-        cells = rows[["listener", "answers", column]].head(_MOST_ROWS).astype(str)
-        listed.append(
-            Table(
-                f"{capital(what)} listeners",
-                ["Listener", "Answers", "Reason"],
-                cells.to_numpy().tolist(),
-                [1],
-                ["The rest are in listeners.csv."] * (len(rows) > _MOST_ROWS),
-            )
-        )
+        cells = rows[["listener", "answers", column]].astype(str).to_numpy().tolist()
+        table = Table(f"{capital(what)} listeners", ["Listener", "Answers", "Reason"], cells, [1])
+        listed.append(table.head(_MOST_ROWS, "listeners.csv"))
     return Part("Listeners", [" ".join(text)], tables=listed)
 
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evalapp.report.charts import Bars, Chart, Matrix, Points
 from evalapp.report.labels import fitted, lines_in, row_labels
-from evalapp.report.rows import MOST_LABELLED
+from evalapp.report.rows import MOST_LABELLED, numbered
 from evalapp.report.sheet import (
     ACCENT,
     GRID,
@@ -68,10 +68,10 @@ def _row_sheet(
     headed = ((groups != groups.shift()) & (groups != "")).to_numpy()
     places = np.arange(len(rows)) + np.cumsum(headed)
     slots = places[-1] + 1
-    if len(rows) > MOST_LABELLED:
+    if numbered(rows):
         numbers = _numbers(len(rows))
         labels, labelled = [f"No. {n}" for n in numbers], places[np.array(numbers) - 1]
-        height = max(_NUMBERED_PT, 12 * headed.sum())
+        height = _NUMBERED_PT * max(1, headed.sum())
     else:
         labels, labelled = row_labels(rows), places
         height = slots * (lines_in(labels) * LINE_PT + (7 if slots <= 16 else 1))
@@ -89,7 +89,7 @@ def _row_sheet(
 
 
 def _intervals(axes: Axes, rows: pd.DataFrame, places: Floats, colour: str) -> None:
-    thin = len(rows) > MOST_LABELLED
+    thin = numbered(rows)
     axes.hlines(places, rows["ci_low"], rows["ci_high"], colour, lw=0.5 if thin else 1.3)
     axes.plot(rows["mean"], places, "o", c=colour, ms=1.5 if thin else 4.5, mew=0, clip_on=False)
 
@@ -108,7 +108,7 @@ def _points(chart: Points, simulated: bool) -> Sheet:
             axes.vlines(chart.neutral, run[0] - 0.6, run[-1] + 0.6, MUTED, **_DASHED)
     if "chance" in rows:
         axes.vlines(rows["chance"], places - 0.5, places + 0.5, INK, **_DASHED)
-    if len(rows) <= MOST_LABELLED:
+    if not numbered(rows):
         axes.hlines(places, low, high, GRID, lw=0.4, zorder=0)
     _intervals(axes, rows, places, ACCENT)
     axes.set(xlim=chart.limits, xlabel=chart.axis)
@@ -123,7 +123,7 @@ def _bars(chart: Bars, simulated: bool) -> Sheet:
     if chart.preference:
         colours = [_PREFERENCES[name] for name in names]
     sheet, places = _row_sheet(chart.rows, simulated, list(zip(names, colours, strict=True)))
-    axes, half = sheet.axes, 0.5 if len(places) > MOST_LABELLED else 0.39
+    axes, half = sheet.axes, 0.5 if numbered(chart.rows) else 0.39
     shares = chart.shares.to_numpy(float)
     ys = places[:, None] + [-half, -half, half, half]
     for share, end, colour in zip(shares.T, shares.cumsum(axis=1).T, colours, strict=True):

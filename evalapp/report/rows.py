@@ -5,13 +5,17 @@ import pandas as pd
 from evalapp.stats.analysis import Analysis
 
 MOST_LABELLED = 60
-"""With more rows than this, a plot numbers them, and their table gives the numbers."""
 
 _CONDITIONS = {
-    "text_shown": ("Without the text", "With the text"),
-    "own_voice": ("Other people's voices", "The listener's own voice"),
-    "taught": ("Voices already known", "Voices taught in the test"),
+    "text_shown": ("without the text", "with the text"),
+    "own_voice": ("with other people's voices", "with the listener's own voice"),
+    "taught": ("with voices already known", "with voices taught in the test"),
 }
+
+
+def numbered(rows: pd.DataFrame) -> bool:
+    """Whether a plot has too many rows to name, so that it and its table number them."""
+    return bool(rows["group"].value_counts().max() > MOST_LABELLED)
 
 
 def versus(table: pd.DataFrame) -> list[str]:
@@ -38,14 +42,14 @@ def _pair_types(analysis: Analysis) -> list[pd.DataFrame]:
 
 def main_rows(analysis: Analysis) -> pd.DataFrame:
     """The summary, with the splits that an identification rate means little without."""
-    splits, whole = [], "all trials"
+    splits, whole = [], "overall"
     if analysis.kind == "abx":
         splits, whole = _pair_types(analysis), "all pairs"
         if len(splits) == 1 and splits[0]["n"].sum() == analysis.summary["n"].sum():
             return splits[0]
     elif analysis.kind == "sinewave":
         splits = [
-            labelled(rows, names[bool(value)].lower())
+            labelled(rows, names[bool(value)])
             for split, names in _CONDITIONS.items()
             for value, rows in _split(analysis, split)
         ]
@@ -57,6 +61,10 @@ def pair_rows(analysis: Analysis) -> pd.DataFrame:
     types = [] if analysis.kind == "abx" else _pair_types(analysis)
     pairs = [labelled(rows, f"pair {value}") for value, rows in _split(analysis, "pair")]
     return pd.concat([*(types if len(types) > 1 else []), *pairs]) if pairs else pd.DataFrame()
+
+
+def worth_rows(analysis: Analysis) -> pd.DataFrame:
+    return labelled(analysis.worths.rename(columns={"worth": "mean"}))
 
 
 def ranking(analysis: Analysis) -> list[str]:

@@ -56,8 +56,8 @@ def _levels(analysis: Analysis) -> Iterator[str]:
             f"The highest Bradley–Terry worth of the {len(worths)} systems was "
             f"{figure(best['worth'].iloc[0])}, for {joined(best['system'])}."
         )
-    elif "share_a" in rows:
-        for row in listed[:_MOST_SPELLED_OUT]:
+    elif "share_a" in rows and len(rows) <= _MOST_SPELLED_OUT:
+        for row in listed:
             ties = f", and neither in {words.value(row.share_equal)}" if row.share_equal else ""
             yield (
                 f"Listeners chose {row.system_a} in {words.value(row.share_a)} of trials, "
@@ -85,7 +85,7 @@ def _rates(analysis: Analysis) -> Iterator[str]:
         rows = rows.dropna(subset="split")
     what = "the target was chosen" if abx else "the speaker was identified"
     for group, part in rows.groupby("group", sort=False):
-        opening = capital(f"{group}, {scope(analysis)}" if group else scope(analysis))
+        opening = capital(f"{'in ' * abx}{group}, {scope(analysis)}" if group else scope(analysis))
         if len(part) > MOST_NAMED:
             counts = pd.Series(map(against_chance, part.itertuples())).value_counts()
             tally = "; ".join(f"{verdict}: {count}" for verdict, count in counts.items())
@@ -113,7 +113,9 @@ def _rates(analysis: Analysis) -> Iterator[str]:
 def _differences(analysis: Analysis) -> Iterator[str]:
     comparisons = analysis.comparisons.assign(winner=winners(analysis.comparisons))
     tested = comparisons.dropna(subset="winner")
-    words, opening = WORDING[analysis.kind], capital(scope(analysis))
+    words = WORDING[analysis.kind]
+    pooled = analysis.kind == "abx" and main_rows(analysis)["group"].nunique() > 1
+    opening = capital(scope(analysis)) + ", taken together" * pooled
     if len(comparisons) <= _MOST_SPELLED_OUT:
         yield from (f"{opening}, {_comparison(row, words)}." for row in tested.itertuples())
     elif len(tested):
@@ -145,6 +147,8 @@ def _comparison(row: Any, words: Wording) -> str:
 
 
 def _leader(analysis: Analysis, tested: pd.DataFrame) -> Iterator[str]:
+    if analysis.scores().empty:  # comparisons that do not link the systems rank none of them
+        return
     best, *others = ranking(analysis)
     as_a, as_b = (tested[tested[key] == best] for key in ("system_a", "system_b"))
     leads = pd.concat(
@@ -193,11 +197,13 @@ def across_pairs(analysis: Analysis) -> list[str]:
             f"There is no test across speaker pairs, since {why}, so these results support no "
             "claim about other speakers.",
         ]
+    outcome = "no difference"
+    if differing := (tested != 0).sum():
+        outcome = f"a difference in {differing:,} of {counted(len(tested), 'comparison')}"
     return [
         *changes,
-        f"The test across speaker pairs found a difference in {(tested != 0).sum():,} of "
-        f"{counted(len(tested), 'comparison')}. Only a difference found by that test supports a "
-        "claim about other speakers.",
+        f"The test across speaker pairs found {outcome}. Only a difference found by that test "
+        "supports a claim about other speakers.",
     ]
 
 
@@ -210,8 +216,8 @@ def effect_of_exclusion(analysis: Analysis) -> str:
 def reliability(analysis: Analysis) -> list[str]:
     agreement, split_half = (analysis.reliability[key] for key in ("agreement", "split_half"))
     sentences = [
-        f"Listener agreement cannot be given: it needs two or more listeners, and at least "
-        f"{FEWEST_ANSWERS} answers from a listener, which vary over the conditions."
+        f"Listener agreement cannot be given: it needs two or more listeners and "
+        f"conditions, and {FEWEST_ANSWERS} or more answers from a listener that are not all alike."
         if pd.isna(agreement)
         else f"Listener agreement was {figure(agreement)}: the median correlation between a "
         "listener's answers and the other listeners' means."

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evalapp.report.document import Table
 from evalapp.report.outcomes import changed_by_exclusion, verdicts, winners
-from evalapp.report.rows import MOST_LABELLED, labelled, versus
+from evalapp.report.rows import labelled, numbered, versus, worth_rows
 from evalapp.report.wording import (
     INTERVAL,
     WORDING,
@@ -29,6 +29,12 @@ _CHECKS = {"gold": "Samples with a known answer", "identical": "A sample against
 
 def _subject(rows: pd.DataFrame) -> str:
     return "System" if "system" in rows else "Comparison" if "system_a" in rows else "Choice"
+
+
+def _names(rows: pd.DataFrame) -> list[str]:
+    if not numbered(rows):
+        return list(rows["label"])
+    return [f"{number}. {label}" for number, label in enumerate(rows["label"], start=1)]
 
 
 def _reasons(names: Sequence[str], notes: pd.Series) -> list[str]:
@@ -64,13 +70,11 @@ def _estimate_columns(rows: pd.DataFrame, words: Wording) -> _Columns:
 def estimates_table(analysis: Analysis, rows: pd.DataFrame, by: str = "") -> Table:
     words = WORDING[analysis.kind]
     columns = _estimate_columns(rows, words)
-    numbered = len(rows) > MOST_LABELLED and not by
     cells: list[list[str]] = []
     names, heading = [], ""
-    for number, row in enumerate(rows.itertuples(), start=1):
+    for label, row in zip(rows["label"] if by else _names(rows), rows.itertuples(), strict=True):
         if row.group != heading:
             cells.append([capital(heading := row.group)])
-        label = f"{number}. {row.label}" if numbered else row.label
         cells.append([label, *(cell(row) for cell in columns.values())])
         names.append(f"{row.label} ({row.group})" if row.group else row.label)
     crossed = " and among sentences" * bool((rows["sentences"] > 1).any())
@@ -142,10 +146,14 @@ def across_pairs_table(analysis: Analysis) -> Table | None:
 
 
 def worths_table(analysis: Analysis) -> Table:
+    rows = worth_rows(analysis)
     return Table(
         "Bradley–Terry worths",
         ["System", "Worth"],
-        [[str(row.system), figure(row.worth, ".3f")] for row in analysis.worths.itertuples()],
+        [
+            [name, figure(worth, ".3f")]
+            for name, worth in zip(_names(rows), rows["mean"], strict=True)
+        ],
         [1],
         ["Worths sum to 1. The odds that one system is preferred to another are their ratio."],
     )

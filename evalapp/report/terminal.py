@@ -1,5 +1,6 @@
 """The findings and main tables, printed."""
 
+import sys
 from collections.abc import Iterable
 
 from rich import box
@@ -41,8 +42,10 @@ def print_findings(findings: Findings) -> None:
 
 
 def _text(text: str, style: str = "") -> Text:
-    """Names are the user's, so nothing in them is markup."""
-    return Text(printable(text), style)
+    """Names are the user's, so nothing in them is markup, and a pipe may not encode them."""
+    encoding = sys.stdout.encoding or "utf-8"
+    plain = printable(text).replace("−", "-").replace("–", "-")
+    return Text(plain.encode(encoding, "replace").decode(encoding), style)
 
 
 def _print_part(console: Console, title: str, paragraphs: Iterable[str]) -> None:
@@ -58,10 +61,10 @@ def _print_table(console: Console, table: Table) -> None:
         shown.add_column(
             header, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
         )
-    rows = table.rows if len(table.rows) <= _MOST_ROWS else table.rows[:_FIRST_ROWS]
-    for row in rows:
+    if len(table.rows) > _MOST_ROWS:
+        table = table.head(_FIRST_ROWS, "the exported report")
+    for row in table.rows:
         shown.add_row(*(_text(cell, "italic" if len(row) == 1 else "") for cell in row))
-    rest = [f"These are the first {len(rows)} rows; the exported CSV files have all."]
     console.print("", _text(table.title, "bold"), sep="\n")
     console.print(shown)
-    console.print(_text(" ".join([*rest * (rows is not table.rows), *table.notes]), "dim"))
+    console.print(_text(" ".join(table.notes), "dim"))

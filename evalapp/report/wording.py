@@ -12,6 +12,7 @@ CONFIDENCE = f"{1 - ALPHA:.0%}"
 INTERVAL = f"{CONFIDENCE} interval"
 SIMULATED = "Simulated listeners"
 NO_DIFFERENCE = "no difference found"
+FOR_THE_SPEAKERS = "for the speakers tested"
 UNTESTED = "cannot be tested"
 MOST_NAMED = 4
 """A sentence counts the names beyond these."""
@@ -39,7 +40,7 @@ def capital(text: str) -> str:
 def scope(analysis: Analysis) -> str:
     """What a verdict is limited to."""
     pairs = analysis.answers.get("pair", pd.Series())
-    return f"for the {'speaker pairs' if (pairs != '').any() else 'speakers'} tested"
+    return "for the speaker pairs tested" if (pairs != "").any() else FOR_THE_SPEAKERS
 
 
 @dataclass(frozen=True)

@@ -104,14 +104,14 @@ def test_abx_is_headlined_for_each_type_of_pair():
     table.loc[table["pair_type"] == "cross-gender", "correct"] = 1
     rate = table.loc[table["pair_type"] == "same-gender", "correct"].mean()
     cross, within = describe(found("abx", table)).tests[0].found
-    assert re.match("Cross-gender pairs, for the speaker pairs tested.* 100.0% .*above", cross)
-    assert re.match(f"Same-gender pairs.* {rate:.1%} .*no difference from chance found", within)
+    assert re.match("In cross-gender pairs, for the speaker pairs tested.* 100.0% .*above", cross)
+    assert re.match(f"In same-gender pairs.* {rate:.1%} .*no difference from chance found", within)
 
 
 def test_sinewave_rates_are_split_and_say_when_voices_were_taught():
     table = answers("sinewave")
     sentences = describe(found("sinewave", table)).tests[0].found
-    for opening, split in [("With the text", "text_shown"), ("The listener's own", "own_voice")]:
+    for opening, split in [("With the text", "text_shown"), ("With the listener", "own_voice")]:
         own = table[(table[split] == 1) & (table["alternatives"] == 3)]
         rate = (own["speaker"] == own["answer"]).mean()
         [sentence] = (each for each in sentences if each.startswith(opening))
@@ -152,6 +152,19 @@ def test_flagged_listeners_and_checks_are_reported():
     text = all_text(found("mos", pd.concat([table, gold])))
     assert "Flagged, and still counted: L5 (constant answers)" in text
     assert "Samples with a known answer 4 75.0%" in text
+
+
+def test_systems_that_no_comparison_links_have_no_leader():
+    table = pd.concat(answers("preference", [f"a{n}", f"b{n}"]) for n in range(4))
+    findings = found("preference", table)
+    assert "was preferred to" not in said(findings)
+    assert "no chain of comparisons" in all_text(findings)
+
+
+def test_hundreds_of_compared_pairs_are_shown_by_their_worths():
+    [test] = describe(found("ccr", answers("ccr", numbered(36), listeners=3, sentences=1))).tests
+    assert {chart.stem for chart in test.charts} == {"differences", "worths"}
+    assert "summary.csv has all" in test.summary.notes[0]
 
 
 def test_an_empty_figure_has_its_reason():
