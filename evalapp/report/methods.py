@@ -79,7 +79,7 @@ def _statistics(analyses: list[Analysis]) -> Iterator[str]:
     crossed = any(analysis.answers["sentence"].nunique() > 1 for analysis in analyses)
     yield (
         f"The {CONFIDENCE} confidence intervals used standard errors clustered by listener"
-        f"{' and by sentence' * crossed}, with Satterthwaite's degrees of freedom."
+        f"{' and by sentence' * crossed}, with conservative Satterthwaite degrees of freedom."
     )
     if any(WORDING[kind].share for kind in kinds):
         yield "Proportions had Wilson intervals, at the effective sample size that this gave."

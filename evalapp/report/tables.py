@@ -133,7 +133,7 @@ def comparisons_table(analysis: Analysis) -> Table | None:
 def across_pairs_table(analysis: Analysis) -> Table | None:
     rows = analysis.across_pairs
     won = [
-        f"{row.pairs_for_a} to {row.pairs_for_b}{': winner changes' * row.winner_changes}"
+        f"{row.pairs_for_a} against {row.pairs_for_b}{': winner changes' * row.winner_changes}"
         for row in rows.itertuples()
     ]
     return _differences(

@@ -12,7 +12,6 @@ from evalapp.report.findings import Findings, TestFindings
 from evalapp.stats import screening
 from evalapp.stats.analyse import analyse
 from evalapp.stats.analysis import Analysis
-from evalapp.stats.by_type import KINDS
 
 
 def analyze(
@@ -27,9 +26,7 @@ def analyze(
 
     `columns` maps roles to headers. `reference` names the hidden reference, for the MUSHRA rule.
     """
-    return _analysed(
-        clean_ratings(ratings, known_type(type), columns=columns, scale=scale), type, reference
-    )
+    return _analysed(clean_ratings(ratings, type, columns=columns, scale=scale), type, reference)
 
 
 def analyze_file(
@@ -40,7 +37,7 @@ def analyze_file(
     scale: tuple[float, float] | None = None,
     reference: str | None = None,
 ) -> Findings:
-    ratings = read_ratings(path, known_type(kind), columns=columns, scale=scale)
+    ratings = read_ratings(path, kind, columns=columns, scale=scale)
     analysis = _analysed(ratings, kind, reference)
     rules = (
         ["were marked as excluded in the file"]
@@ -54,12 +51,6 @@ def analyze_file(
         simulated=bool(ratings.table.get("simulated", pd.Series()).any()),
         rules=rules + [screening.HIDDEN_REFERENCE_RULE] * bool(reference),
     )
-
-
-def known_type(kind: str) -> str:
-    if kind not in KINDS:
-        raise StudyError(f"'{kind}' is no type of test. {suggestion(kind, KINDS)}")
-    return kind
 
 
 def _analysed(ratings: Ratings, kind: str, reference: str | None) -> Analysis:

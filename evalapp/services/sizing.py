@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from conversion.errors import counted
+from conversion.errors import counted, suggestion
 from evalapp.errors import StudyError
-from evalapp.services.analyze import analyze_file, known_type
+from evalapp.services.analyze import analyze_file
 from evalapp.stats.by_type import KINDS, PAIR
 from evalapp.stats.power import MOST_LISTENERS, StudySize
 from evalapp.stats.variances import TYPICAL, Variances, estimate_variances
@@ -46,7 +46,9 @@ def advise(
     power: float,
 ) -> list[str]:
     """The listeners that `difference` needs, the difference that `listeners` find, or the power."""
-    keys = KINDS[known_type(kind)].keys
+    if kind not in KINDS:
+        raise StudyError(f"'{kind}' is no type of test. {suggestion(kind, KINDS)}")
+    keys = KINDS[kind].keys
     variances = pilot or TYPICAL[kind]
     comparisons = 1 if kind == "sinewave" else math.comb(systems, 2)
     # A MUSHRA trial has every system; otherwise the trials are shared out.

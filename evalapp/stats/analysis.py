@@ -53,9 +53,8 @@ class Analysis:
         return pd.Series({a: mean, b: 1 - mean if self.kind == "preference" else -mean})
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """By the stems of their files. The first two are there even when empty."""
+        """By the stems of their files. The first three are there even when empty."""
         tables = {
-            "breakdown": self.breakdown,
             "across_pairs": self.across_pairs,
             "worths": self.worths,
             "checks": self.checks,
@@ -64,4 +63,8 @@ class Analysis:
         if self.with_excluded:
             tables |= {f"{k}_with_excluded": t for k, t in self.with_excluded._asdict().items()}
         further = {name: table for name, table in tables.items() if len(table)}
-        return {"summary": self.summary, "comparisons": self.comparisons} | further
+        return {
+            "summary": self.summary,
+            "comparisons": self.comparisons,
+            "breakdown": self.breakdown,
+        } | further

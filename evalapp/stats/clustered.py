@@ -42,23 +42,25 @@ class Spread(NamedTuple):
 
 
 class _Clusters:
-    """For every two groups: the product of their cluster sums, and the clusters they share."""
+    """Each group's sum in each cluster, and the clusters in which it has answers."""
 
     def __init__(self, group: Indices, groups: int, labels: pd.Series, share: Floats) -> None:
         cluster, names = pd.factorize(labels)
         shape = groups, len(names)
-        sums = sparse.csr_array((share, (group, cluster)), shape=shape)
-        present = sparse.csr_array((np.ones(len(group)), (group, cluster)), shape=shape).sign()
-        self._products = (sums @ sums.T).toarray()
-        self._shared = (present @ present.T).toarray()
-        self.counts: Floats = self._shared.diagonal()
+        self._sums = sparse.csr_array((share, (group, cluster)), shape=shape)
+        self._present = sparse.csr_array(
+            (np.ones(len(group)), (group, cluster)), shape=shape
+        ).sign()
+        self._squares: Floats = (self._sums**2).sum(axis=1)
+        self.counts: Floats = self._present.sum(axis=1)
 
     def of_means(self) -> tuple[Floats, Floats]:
-        return self._products.diagonal(), self.counts
+        return self._squares, self.counts
 
     def of_differences(self, a: Indices, b: Indices) -> tuple[Floats, Floats]:
-        squares = self._products[a, a] + self._products[b, b] - 2 * self._products[a, b]
-        return squares, self.counts[a] + self.counts[b] - self._shared[a, b]
+        products, shared = ((rows @ rows.T).toarray()[a, b] for rows in (self._sums, self._present))
+        squares = self._squares[a] + self._squares[b] - 2 * products
+        return squares, self.counts[a] + self.counts[b] - shared
 
 
 class GroupMeans:

@@ -102,7 +102,7 @@ def within_pairs(groups: Groups, spread: Spread) -> pd.DataFrame:
     plain = means.plain_spread()._replace(error=np.sqrt(variance))
     return groups.keys.assign(
         **verdicts(means.mean, spread),
-        **_listener_tests([groups.listener_means()] if len(groups.keys) else []),
+        **_listener_tests([groups.listener_means(packed=True)] if len(groups.keys) else []),
         plain_t=means.mean / plain.error,
         plain_p=plain.p(means.mean),
         cohen_d=means.mean / np.sqrt(variance * means.n),

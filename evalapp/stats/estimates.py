@@ -37,9 +37,15 @@ class Groups(NamedTuple):
         )
         return self._replace(values=values, means=means)
 
-    def listener_means(self) -> Floats:
-        """(groups, listeners), with NaN where a listener has no answer in a group."""
-        return np.asarray(self.values.groupby([self.member, self.listener]).mean().unstack())
+    def listener_means(self, *, packed: bool = False) -> Floats:
+        """(groups, listeners), with NaN where a listener has no answer in a group.
+
+        `packed` rows start with their own listeners, which keeps a sparse design small.
+        """
+        means = self.values.groupby([self.member, self.listener]).mean()
+        if packed:
+            means.index = [means.index.get_level_values(0), means.groupby(level=0).cumcount()]
+        return np.asarray(means.unstack())
 
 
 def mean_summary(groups: Groups) -> pd.DataFrame:
