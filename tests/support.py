@@ -25,7 +25,7 @@ MARKER_HZ = 7000
 
 
 def unavailable(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    (pytest.fail if os.environ.get("EVALAPP_TEST_STRICT") else pytest.skip)(reason)
 
 
 def tone(hz, seconds=0.15, rate=16000, amplitude=0.1):

@@ -215,3 +215,15 @@ def test_a_double_tap_gives_no_consent_and_a_closed_study_still_lets_one_withdra
     visitor.button("Withdraw").click()
     expect(visitor.view).to_contain_text("You have left")
     assert lab.export()("listeners").empty
+
+
+def test_an_invitation_carries_on_from_another_device(lab, visit):
+    lab.tones().build("[recruiting]\ninvitation_only = true", toml_tests("mos\npractice = 0"))
+    link = lab.run("invite", "trial-run", "colleague", "--site", lab.serve()).split()[1]
+    visit(link).skip_to("trial").rate(4)
+    phone = visit(link, width=360).skip_to("trial")
+    expect(phone.view).to_contain_text("2 of 12")
+    phone.rate(2)
+    assert lab.export()("listeners")[["participant", "answers"]].values.tolist() == [
+        ["colleague", 2]
+    ]

@@ -127,7 +127,7 @@ def test_a_winner_that_changes_between_pairs_is_flagged():
     assert "test across speaker pairs found a difference in 1 of 1" in all_text(found("mos", table))
     table.loc[table["pair"] == "source0:target0", "score"] = 6 - table["score"]
     assert "from one speaker pair to another in kestrel vs plover" in said(found("mos", table))
-    assert "1 to 3: winner changes" in all_text(found("mos", table))
+    assert "1 against 3: winner changes" in all_text(found("mos", table))
 
 
 def test_exclusions_are_named_with_the_verdicts_that_they_change():
