@@ -4,7 +4,8 @@ from random import Random
 from typing import Any, Self
 
 from evalapp.protocols.base import Row, View, choices, lettered
-from evalapp.protocols.items import Check, Draw, OtherSentence, is_copy, sample_of
+from evalapp.protocols.items import Check, Draw, is_copy, sample_of
+from evalapp.protocols.other_sentence import OtherSentence
 from evalapp.protocols.simulated import SimulatedListener
 from evalapp.study.keys import Count
 from evalapp.study.material import Material, Sample, Step

@@ -10,13 +10,12 @@ from conversion.errors import counted, listing
 from evalapp.protocols.base import Protocol, Seat
 from evalapp.study.design import Design, presentation_order, seeded, shuffled
 from evalapp.study.keys import Count, Names, Words
-from evalapp.study.material import FILE, SPEAKER, Item, Material, Sample, Step, page, recording
+from evalapp.study.material import FILE, Item, Material, Sample, Step, page, recording
 from evalapp.study.texts import Texts
 
 ANSWER_SECONDS = 3
 DEFAULT_SECONDS = 600
 MOST_PRACTICE = 10
-MOST_REFERENCE_SENTENCES = 8
 ROLES = ("source", "target")
 
 
@@ -204,43 +203,6 @@ class ItemProtocol(Protocol):
 
 def spoken_by(voice: str) -> str:
     return f"the {voice} speaker's recording" if voice in ROLES else f"the version by {voice}"
-
-
-class OtherSentence(ItemProtocol):
-    """A test whose references may speak another sentence, so that timing gives nothing away."""
-
-    same_sentence: bool = False
-    reference_sentences: Names = []
-
-    def complete(self, material: Material) -> Self:
-        if self.same_sentence or not self.voices():
-            return self
-        played = [sample_of(v, item, material) for v in self.voices() for item in material.items]
-        spare = []
-        if all(sample.origin == SPEAKER for sample in played):
-            shared = material.shared_sentences(list({sample.name: 0 for sample in played}))
-            self._require(self.reference_sentences, shared, "sentence")
-            tested = {item.sentence for item in material.items}
-            spare = [s for s in shared if s not in tested][:MOST_REFERENCE_SENTENCES]
-        elif self.reference_sentences:
-            raise self._refusal("can take 'reference_sentences' only from a corpus.")
-        test = self._with(reference_sentences=self.reference_sentences or spare)
-        if not all(test.beside(item, material) for item in material.items):
-            raise self._refusal(
-                "needs, for each tested sentence, another one for its references. Add sentences "
-                "or 'reference_sentences', or set same_sentence = true."
-            )
-        return test
-
-    @property
-    def which_sentence(self) -> str:
-        return "the same sentence" if self.same_sentence else "another sentence"
-
-    def beside(self, item: Item, material: Material) -> list[Item]:
-        if self.same_sentence:
-            return [item]
-        others = [Item(item.pair, sentence) for sentence in self.reference_sentences]
-        return [o for o in others or material.items if o.pair == item.pair and o != item]
 
 
 def sample_of(name: str, item: Item, material: Material) -> Sample:

@@ -10,7 +10,8 @@ from pydantic import BeforeValidator
 
 from conversion.validation import Settings
 from evalapp.protocols.base import View, choices, lettered
-from evalapp.protocols.items import Check, Draw, OtherSentence, is_copy, sample_of, spoken_by
+from evalapp.protocols.items import Check, Draw, is_copy, sample_of, spoken_by
+from evalapp.protocols.other_sentence import OtherSentence
 from evalapp.protocols.simulated import SimulatedListener
 from evalapp.study.keys import Count, PathText
 from evalapp.study.material import Material, Sample, Step

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from evalapp.protocols.items import OtherSentence, spoken_by
+from evalapp.protocols.items import spoken_by
+from evalapp.protocols.other_sentence import OtherSentence
 from evalapp.protocols.rating import Rating
 from evalapp.study.texts import Texts
 

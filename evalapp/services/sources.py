@@ -1,27 +1,23 @@
 """Finding every file that a study reads, and naming what is missing before any long work."""
 
-import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from conversion.corpus import (
     find_sentences,
     find_speakers,
-    holds_audio,
     natural_order,
-    shared_sentences,
 )
-from conversion.errors import ConversionWarning, listing, suggestion
+from conversion.errors import suggestion
 from conversion.prompts import find_prompts
 from conversion.settings import SystemSettings
 from evalapp.errors import StudyError
 from evalapp.protocols import PROTOCOLS
+from evalapp.services.folders import complete_grid, find_items, require_all
+from evalapp.services.split import split_sentences
 from evalapp.study.material import FILE, SPEAKER, Item, Sample
 from evalapp.study.schema import Corpus, FolderSystem, RecordingSystem, Study, System
-
-DEFAULT_TRAIN = 20
-DEFAULT_TEST = 10
 
 
 @dataclass(frozen=True)
@@ -78,10 +74,9 @@ def find_sources(study: Study, base: Path) -> Sources:
     speakers, prompts = _find_corpus(study, corpus, base) if corpus else ({}, {})
     offered = list(dict.fromkeys(item for files in folders.values() for item in files))
     known = {item.sentence for item in offered}.union(*speakers.values())
-    for sentence in (sentence for sentence in study.skip if sentence not in known):
-        raise StudyError(
-            f"'skip' has '{sentence}', which is no sentence. {suggestion(sentence, sorted(known))}"
-        )
+    if unknown := [sentence for sentence in study.skip if sentence not in known]:
+        remedy = suggestion(unknown[0], sorted(known))
+        raise StudyError(f"'skip' has '{unknown[0]}', which is no sentence. {remedy}")
     offered = [item for item in offered if item.sentence not in study.skip]
     speakers = {
         name: {s: own[s] for s in own if s not in study.skip} for name, own in speakers.items()
@@ -91,12 +86,12 @@ def find_sources(study: Study, base: Path) -> Sources:
     if corpus and pairs:
         paired = {name: speakers[name] for name in _speakers_in(pairs)}
         trains = any(map(needs_training, study.systems.values()))
-        train, test = _split(corpus, paired, test, trains=trains)
+        train, test = split_sentences(corpus, paired, test, trains=trains)
         items = [Item(pair, sentence) for pair in pairs for sentence in test]
     else:
-        items = _complete_grid(offered, test)
+        items = complete_grid(offered, test)
     if folders:
-        _require_all(folders, items)
+        require_all(folders, items)
     originals = {
         Sample(name, item): folders[name][item]
         if name in folders
@@ -130,46 +125,6 @@ def needs_training(system: System) -> bool:
     return isinstance(system, SystemSettings) or is_vocoded(system)
 
 
-def find_items(folder: Path, pairs: list[str], names: list[str]) -> dict[Item, Path]:
-    """A system's audio, from `<source>-<target>` subfolders or, for one pair, its own folder."""
-    subfolders = find_speakers(folder)
-    if not pairs and holds_audio(folder) and subfolders:
-        if any("-" in name for name in subfolders):
-            raise StudyError(
-                f"{folder} has audio of its own, and in subfolders that look like speaker pairs. "
-                "Move one or the other out."
-            )
-        message = (
-            f"Only the audio in {folder} itself is used, not that in {listing([*subfolders])}."
-        )
-        warnings.warn(message, ConversionWarning, stacklevel=2)
-    if pairs:
-        by_pair = {pair: subfolders.get(pair.replace(":", "-")) for pair in pairs}
-        absent = [pair.replace(":", "-") for pair, found in by_pair.items() if not found]
-        if absent and (len(pairs) > 1 or any("-" in name for name in subfolders)):
-            raise StudyError(
-                f"{folder} needs a subfolder of audio for each pair, and lacks {listing(absent)}."
-            )
-    elif len(subfolders) > 1 and "wav" not in subfolders and not holds_audio(folder):
-        by_pair = {_pair_of(name): subfolder for name, subfolder in subfolders.items()}
-    else:
-        by_pair = {"": folder}
-    return {
-        Item(pair, sentence): path
-        for pair, subfolder in by_pair.items()
-        for sentence, path in find_sentences(subfolder or folder, tags=_tags(pair, names)).items()
-    }
-
-
-def _pair_of(subfolder: str) -> str:
-    return subfolder.replace("-", ":") if subfolder.count("-") == 1 else subfolder
-
-
-def _tags(pair: str, systems: list[str]) -> list[str]:
-    # Converted files are often named after their system, their pair or their source file.
-    return [*systems, pair.replace(":", "-"), *pair.split(":")] if pair else systems
-
-
 def _find_corpus(
     study: Study, corpus: Corpus, base: Path
 ) -> tuple[dict[str, dict[str, Path]], dict[str, str]]:
@@ -188,77 +143,3 @@ def _find_corpus(
     speakers = {name: find_sentences(folders[name], tags=names) for name in names}
     chosen = _located(base, corpus.prompts) if corpus.prompts else None
     return speakers, find_prompts(root, speakers.values(), chosen) if whole else {}
-
-
-def _split(
-    corpus: Corpus,
-    speakers: Mapping[str, Mapping[str, Path]],
-    in_folders: list[str],
-    *,
-    trains: bool,
-) -> tuple[list[str], list[str]]:
-    """The training and the test sentences, which never overlap."""
-    shared = shared_sentences(*speakers.values())
-    train, test = corpus.train, corpus.test or in_folders or None
-    listed = [s for choice in (train, test) if isinstance(choice, list) for s in choice]
-    if lacking := _lacking(speakers, listed):
-        raise StudyError(f"{lacking} Add the files, or list those sentences under 'skip'.")
-    if isinstance(train, list) and isinstance(test, list):
-        if both := [sentence for sentence in train if sentence in test]:
-            raise StudyError(f"{listing(both)} cannot be in both 'train' and 'test'.")
-    else:
-        anywhere = dict.fromkeys(s for sentences in speakers.values() for s in sentences)
-        if lacking := _lacking(speakers, anywhere):
-            message = f"{lacking} Only the {len(shared)} that all speakers have are counted."
-            warnings.warn(message, ConversionWarning, stacklevel=2)
-    free = [sentence for sentence in shared if sentence not in listed]
-    if test is None:
-        test = default_split(len(free), train if isinstance(train, int) else None)[1]
-    wanted = [choice for choice in (train, test) if isinstance(choice, int)]
-    if sum(wanted) + (trains and train is None) > len(free):
-        raise StudyError(
-            f"The speakers share {len(shared)} sentences, too few for separate training and test "
-            "sentences. Set 'train' and 'test' to fewer; the folder systems' sentences are all "
-            "tested by default, and files of one sentence need one name."
-        )
-    if isinstance(test, int):
-        free, test = free[:-test], free[-test:]
-    if not isinstance(train, list):
-        train = free[: train or DEFAULT_TRAIN]
-    return (train if trains else []), test
-
-
-def default_split(shared: int, train: int | None = None) -> tuple[int, int]:
-    """How many training and test sentences to take from `shared`, where the study is silent."""
-    test = max(1, min(DEFAULT_TEST, shared // 3 if train is None else shared - train))
-    return min(DEFAULT_TRAIN, shared - test), test
-
-
-def _lacking(speakers: Mapping[str, Collection[str]], sentences: Collection[str]) -> str:
-    gaps = {name: [s for s in sentences if s not in own] for name, own in speakers.items()}
-    return " ".join(
-        f"Speaker '{name}' lacks {listing(gap, 4)}." for name, gap in gaps.items() if gap
-    )
-
-
-def _complete_grid(offered: list[Item], sentences: list[str]) -> list[Item]:
-    """Every pair with every sentence, unless each pair has sentences of its own."""
-    if len(offered) == len(sentences):
-        return sorted(offered, key=lambda item: natural_order(item.sentence))
-    pairs = sorted({item.pair for item in offered}, key=natural_order)
-    return [Item(pair, sentence) for pair in pairs for sentence in sentences]
-
-
-def _require_all(folders: Mapping[str, Mapping[Item, Path]], items: list[Item]) -> None:
-    if not items:
-        raise StudyError("'skip' leaves no sentence to test.")
-    lines = []
-    for system, files in folders.items():
-        if gap := ["/".join(filter(None, item)) for item in items if item not in files]:
-            lines.append(f"\n  system '{system}' lacks {listing(gap)}")
-    if lines:
-        raise StudyError(
-            f"A balanced design needs every test sentence from every system:{''.join(lines)}\n"
-            "Give the files of one sentence the same name in each folder, add those that are "
-            'missing, or leave sentences out with skip = ["id"] at the top of the study file.'
-        )

@@ -13,7 +13,7 @@ from conversion.corpus import find_sentences, find_speakers
 from conversion.errors import ConversionWarning, listing
 from evalapp.errors import StudyError
 from evalapp.resources import bundled
-from evalapp.services.sources import default_split
+from evalapp.services.split import default_split
 from evalapp.study.keys import check_name
 
 
