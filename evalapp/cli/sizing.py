@@ -43,6 +43,8 @@ def plan(
     """Tell how many listeners and sentences a difference needs, or what a design can find."""
     from evalapp.services.sizing import advise, pilot_variances
 
+    if (columns or scale) and not pilot:
+        raise click.UsageError("--column and --scale describe a --pilot, and none is given.")
     lines = advise(
         kind.lower(),
         pilot=pilot_variances(pilot, kind.lower(), columns, scale) if pilot else None,

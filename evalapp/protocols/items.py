@@ -196,8 +196,8 @@ class ItemProtocol(Protocol):
         return [
             f"In each trial, listeners heard {self.played()}.",
             f"The material was {counted(len(rows), 'sentence')}{spoken}.",
-            f"Each listener had {counted(self.trials or 0, 'trial')}, assigned by a cyclic Latin "
-            f"square and played in random order{f', with {further}' if further else ''}.",
+            f"Each listener was given {counted(self.trials or 0, 'trial')}, by a cyclic Latin "
+            f"square and in random order{f', with {further}' if further else ''}.",
         ]
 
 

@@ -36,6 +36,8 @@ def doubts(sheet: Sheet, table: pd.DataFrame, request: Request) -> Iterator[str]
                 "No two systems share a sentence. If that column names files, one that names "
                 "their texts would give better comparisons."
             )
+    if request.kind == "similarity" and request.scale == (1, 5) and table["score"].max() <= 4:
+        yield "The scale is taken as 1 to 5, but no score is 5. For four points, use --scale 1 4."
     if "speaker" in table and not table["answer"].isin(table["speaker"]).any():
         yield "No answer is a speaker's name, so all count as wrong. Name speakers alike in both."
     if request.kind == "mushra" and request.scale == (0, 100) and table["score"].max() <= 10:

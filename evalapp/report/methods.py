@@ -37,6 +37,9 @@ def _panel(findings: Findings) -> Iterator[str]:
         yield f"Excluding {excluded:,} left {counted(total - excluded, 'listener')}."
     elif total:
         yield "No listener was excluded from this analysis."
+    roll = findings.listeners
+    if unfinished := ((roll.get("outcome") == "") & (roll["excluded"] == "")).sum():
+        yield f"Of these, {unfinished:,} did not finish, and counted with what they answered."
 
 
 def _test(test: TestFindings, *, named: bool) -> Iterator[str]:
@@ -104,5 +107,6 @@ def _statistics(analyses: list[Analysis]) -> Iterator[str]:
     if any(len(a.across_pairs) and winners(a.across_pairs).notna().any() for a in analyses):
         yield (
             "Whether a difference extends to other speakers was tested with a t-test on the "
-            "speaker pairs' mean differences, also with Holm's correction."
+            "speaker pairs' mean differences, allowing for their shared listeners and sentences, "
+            "and also with Holm's correction."
         )

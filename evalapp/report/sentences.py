@@ -28,10 +28,17 @@ _MOST_SPELLED_OUT = 3
 
 def found(analysis: Analysis) -> list[str]:
     if analysis.summary.empty:
-        why = "all who answered are excluded" if analysis.with_excluded else "nobody has answered"
-        return [f"There are no results yet: {why}."]
+        if analysis.with_excluded:
+            return ["There are no results: all who answered are excluded."]
+        return ["There are no results yet: nobody has answered."]
     levels = _rates if "chance" in analysis.summary else _levels
     sentences = [*levels(analysis), *_differences(analysis), *changing_winners(analysis)]
+    if len(across := analysis.across_pairs) and across["reverses"].any():
+        sentences.append(
+            f"The overall difference in {joined(versus(across[across['reverses']]))} is reversed "
+            "within every speaker pair, since the answers are unevenly spread over the pairs. Go "
+            "by the pairs' own results."
+        )
     if changed_by_exclusion(analysis):
         sentences.append(effect_of_exclusion(analysis))
     return sentences
@@ -55,6 +62,8 @@ def _levels(analysis: Analysis) -> Iterator[str]:
         yield (
             f"The highest Bradley–Terry worth of the {len(worths)} systems was "
             f"{figure(best['worth'].iloc[0])}, for {joined(best['system'])}."
+            + " Worths count wins and losses, whatever their size."
+            * (analysis.kind == "ccr")
         )
     elif "share_a" in rows and len(rows) <= _MOST_SPELLED_OUT:
         for row in listed:
@@ -161,6 +170,10 @@ def _leader(analysis: Analysis, tested: pd.DataFrame) -> Iterator[str]:
         if MOST_NAMED < len(beaten) < len(others):
             whom = f"{len(beaten)} of the other {len(others)} systems"
         clauses.append(f"{best} {WORDING[analysis.kind].beats} {whom}")
+    if len(stronger := leads.index[leads < 0]):
+        clauses += [
+            f"{rival} {WORDING[analysis.kind].beats} {best}" for rival in stronger[:MOST_NAMED]
+        ]
     if len(unresolved):
         rivals = joined(unresolved, "or")
         clauses.append(f"no difference was found between {best} and {rivals}")
@@ -191,10 +204,14 @@ def across_pairs(analysis: Analysis) -> list[str]:
     tested = winners(across).dropna()
     if tested.empty:
         few = across["pairs"].max() < FEWEST_PAIRS_TESTED
-        why = f"it needs {FEWEST_PAIRS_TESTED} or more" if few else "the differences do not vary"
+        why = (
+            f"it needs {FEWEST_PAIRS_TESTED} or more"
+            if few
+            else across["note"].max().partition(", so")[0]
+        )
         return [
             *changes,
-            f"There is no test across speaker pairs, since {why}, so these results support no "
+            f"There is no test across speaker pairs ({why}), so these results support no "
             "claim about other speakers.",
         ]
     outcome = "no difference"
@@ -210,7 +227,7 @@ def across_pairs(analysis: Analysis) -> list[str]:
 def effect_of_exclusion(analysis: Analysis) -> str:
     changed = [name for name, _, _ in changed_by_exclusion(analysis)]
     effect = f"{counted(len(changed), 'verdict')}: {joined(changed)}" if changed else "no verdict"
-    return f"Putting the excluded listeners back changes {effect}."
+    return f"Putting the excluded answers back changes {effect}."
 
 
 def reliability(analysis: Analysis) -> list[str]:

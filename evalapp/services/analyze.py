@@ -26,6 +26,8 @@ def analyze(
 
     `columns` maps roles to headers. `reference` names the hidden reference, for the MUSHRA rule.
     """
+    if not isinstance(ratings, pd.DataFrame):
+        raise StudyError("Give the ratings as a DataFrame. For a file, use 'evalapp analyze'.")
     return _analysed(clean_ratings(ratings, type, columns=columns, scale=scale), type, reference)
 
 

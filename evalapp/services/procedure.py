@@ -26,6 +26,10 @@ def study_procedure(study: BuiltStudy) -> list[str]:
     return sentences
 
 
+def _more_than(count: int) -> str:
+    return f"more than {count}" if count else "any"
+
+
 def exclusion_rules(study: BuiltStudy) -> list[str]:
     keys = study.script.screening
     rules = [
@@ -34,10 +38,10 @@ def exclusion_rules(study: BuiltStudy) -> list[str]:
     if study.hearing:
         rules.append("failed an equipment check")
     if keys.max_failed_checks is not None:
-        rules.append(f"failed more than {keys.max_failed_checks} of the attention checks")
+        rules.append(f"failed {_more_than(keys.max_failed_checks)} of the attention checks")
     if keys.max_too_fast is not None:
         rules.append(
-            f"answered more than {keys.max_too_fast} of the trials before the audio could end"
+            f"answered {_more_than(keys.max_too_fast)} of the trials before the audio could end"
         )
     if keys.hidden_reference:
         rules.append(HIDDEN_REFERENCE_RULE)

@@ -13,6 +13,8 @@ from evalapp.stats.power import MOST_LISTENERS, StudySize
 from evalapp.stats.variances import TYPICAL, Variances, estimate_variances
 
 SENTENCE_COUNTS = (10, 20, 40, 80, 160)
+_FRACTIONS = {"preference": 1, "abx": 1, "sinewave": 0.5}
+_LARGEST_DIFFERENCE = {"mos": 4, "similarity": 4, "dcr": 4, "ccr": 3, "mushra": 100} | _FRACTIONS
 
 
 def pilot_variances(
@@ -20,10 +22,11 @@ def pilot_variances(
 ) -> Variances:
     answers = analyze_file(path, kind, columns=columns, scale=scale).tests[0].analysis.answers
     form = KINDS[kind]
-    # A preference's difference is one share less the other.
-    values = form.value(answers).astype(float) * (2 if kind == "preference" else 1)
+    values = form.value(answers).astype(float) * form.lead_per_unit
     group = answers.groupby(list(form.keys)).ngroup()
     found = estimate_variances(values, group, answers["listener"], answers["sentence"])
+    if form.keys == ("system",) and group.nunique() < 2:
+        raise StudyError(f"{path} has one system. A pilot needs two, to show how differences vary.")
     if found is None or not sum(found):
         raise StudyError(
             f"{path} is too small a pilot. It needs answers that vary, several sentences of a "
@@ -50,6 +53,10 @@ def advise(
         raise StudyError(f"'{kind}' is no type of test. {suggestion(kind, KINDS)}")
     keys = KINDS[kind].keys
     variances = pilot or TYPICAL[kind]
+    largest = math.inf if pilot and kind not in _FRACTIONS else _LARGEST_DIFFERENCE[kind]
+    if difference is not None and not 0 < difference <= largest:
+        unit = "a fraction" if kind in _FRACTIONS else "in points"
+        raise StudyError(f"For this type a difference is {unit}, of {largest:g} at most.")
     comparisons = 1 if kind == "sinewave" else math.comb(systems, 2)
     # A MUSHRA trial has every system; otherwise the trials are shared out.
     each = trials / (
@@ -61,7 +68,7 @@ def advise(
         if variance
     )
     lines = [
-        f"A {kind} test with {counted(comparisons, 'comparison')} and up to {trials} trials a "
+        f"Type {kind}, with {counted(comparisons, 'comparison')} and up to {trials} trials a "
         "listener, two-sided at 5% after Holm's correction.",
         f"Standard deviations, {'from the pilot' if pilot else 'typical'}: {sds}.",
         "",
@@ -69,16 +76,22 @@ def advise(
     for count in [sentences] if sentences else SENTENCE_COUNTS:
         answers = min(each, count)
         size = StudySize(variances, 2, count, answers, 2 if keys == ("system",) else 1, comparisons)
-        lines.append(f"With {count} sentences, {_verdict(size, difference, listeners, power)}.")
+        lines.append(
+            f"With {count} sentences, {_verdict(size, difference, listeners, power, largest)}."
+        )
     return lines
 
 
-def _verdict(size: StudySize, difference: float | None, listeners: int | None, power: float) -> str:
+def _verdict(
+    size: StudySize, difference: float | None, listeners: int | None, power: float, largest: float
+) -> str:
     chance = f"with {power:.0%} power"
     if listeners is not None:
         size = replace(size, listeners=listeners)
         if listeners * size.answers < 2:
             raise StudyError("That gives each system under two answers. Add listeners or trials.")
+        if difference is None and size.detectable(power) > largest:
+            return f"{listeners} listeners find no possible difference {chance}"
         if difference is None:
             return (
                 f"{listeners} listeners find a difference of {size.detectable(power):.2f} {chance}"

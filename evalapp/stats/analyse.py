@@ -14,23 +14,34 @@ def analyse(responses: pd.DataFrame, kind: str) -> Analysis:
     form = KINDS[kind]
     absent = {name: "" for name in ("check", "excluded") if name not in responses}
     responses = responses.assign(**absent).reset_index(drop=True)
+    notes: list[str] = []
     if form.keys == PAIR:
         responses = _in_one_order(responses)
+        itself = (responses["system_a"] == responses["system_b"]) & (responses["check"] == "")
+        responses = responses.assign(check=responses["check"].mask(itself, "identical"))
+        if itself.any():
+            notes.append(
+                f"Rows that compare a system with itself enter no score: {itself.sum():,}."
+            )
     trials = responses[responses["check"] == ""]
     answers = trials[trials["excluded"] == ""]
     summary, comparisons = form.estimates(answers)
     listeners = listener_table(responses, form)
+    kept = trials["listener"].isin(listeners.loc[listeners["excluded"] == "", "listener"])
+    if single := (kept & (trials["excluded"] != "")).sum():
+        notes.append(f"Single answers excluded, of listeners who otherwise count: {single:,}.")
+    across = across_pairs(answers, form, comparisons)
     worths = pd.DataFrame(columns=["system", "worth"])
-    notes: list[str] = []
     if form.no_difference is not None:
-        worths, notes = bradley_terry(answers, form.value(answers) - form.no_difference)
+        worths, remarks = bradley_terry(answers, form.value(answers) - form.no_difference)
+        notes += remarks
     return Analysis(
         kind,
         answers,
         summary,
         comparisons,
         _breakdown(answers, form),
-        across_pairs(answers, form, comparisons),
+        across,
         worths,
         listeners,
         _checks(responses),
@@ -52,9 +63,7 @@ def _in_one_order(responses: pd.DataFrame) -> pd.DataFrame:
         turned = turned.assign(choice=turned["choice"].replace({"a": "b", "b": "a"}))
     else:
         turned = turned.assign(score=-turned["score"])
-    responses = pd.concat([responses[~swap], turned]).sort_index()
-    itself = (responses["system_a"] == responses["system_b"]) & (responses["check"] == "")
-    return responses.assign(check=responses["check"].mask(itself, "identical"))
+    return pd.concat([responses[~swap], turned]).sort_index()
 
 
 def _breakdown(answers: pd.DataFrame, form: Kind) -> pd.DataFrame:

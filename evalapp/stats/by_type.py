@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -29,6 +30,8 @@ class Kind:
     compare: Callable[[Groups], pd.DataFrame]
     no_difference: float | None = None
     """For systems heard in pairs, the value that favours neither."""
+    lead_per_unit: float = 1
+    """A preference's share s is a lead of s − (1 − s), so twice its distance from a half."""
     splits: tuple[str, ...] = ("pair", "pair_type")
 
     def groups(self, answers: pd.DataFrame, before: Sequence[str] = ()) -> Groups:
@@ -78,12 +81,13 @@ KINDS = {
         _preference_summary,
         _preference_comparisons,
         no_difference=0.5,
+        lead_per_unit=2,
     ),
     "abx": Kind(
         ("system",),
         lambda answers: answers["correct"],
         lambda groups: rate_summary(groups, np.full(len(groups.keys), 0.5)),
-        between_systems,
+        partial(between_systems, rates=True),
     ),
     "sinewave": Kind(
         ("alternatives",),

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evalapp.stats.analysis import ALPHA
-from evalapp.stats.clustered import NO_VARIANCE, Floats, Spread
-from evalapp.stats.estimates import Groups
+from evalapp.stats.clustered import NO_VARIANCE, Floats, GroupMeans, Indices, Spread
+from evalapp.stats.estimates import Groups, Proportions
 from evalapp.stats.wilcoxon import wilcoxon_p
 
 
@@ -69,12 +69,26 @@ def _against_later(listener_means: Floats, system: int) -> Floats:
     return own[0] - own[1:]
 
 
-def between_systems(groups: Groups) -> pd.DataFrame:
+def _even_if_unanimous(spread: Spread, means: GroupMeans, a: Indices, b: Indices) -> Spread:
+    """Rates of 0 or 1 show no variance, so they get Agresti and Caffo's, with the fewest df."""
+    rate = (means.mean * means.n + 1) / (means.n + 2)
+    variance, df = rate * (1 - rate) / (means.n + 2), Proportions.of(means).df
+    unanimous = np.isnan(spread.error) & np.isfinite(df[a] + df[b])
+    return Spread(
+        np.where(unanimous, np.sqrt(variance[a] + variance[b]), spread.error),
+        np.where(unanimous, np.minimum(df[a], df[b]), spread.df),
+        np.where(unanimous, "", spread.note),
+    )
+
+
+def between_systems(groups: Groups, *, rates: bool = False) -> pd.DataFrame:
     """Each two of the `groups`, which are systems."""
     means, names = groups.means, groups.keys["system"].to_numpy()
     a, b = np.triu_indices(len(names), 1)
     difference = means.mean[a] - means.mean[b]
     spread, welch = means.difference_spread(a, b), means.welch_spread(a, b)
+    if rates:
+        spread = _even_if_unanimous(spread, means, a, b)
     own = groups.listener_means()
     with np.errstate(invalid="ignore", divide="ignore"):
         squares = (means.n - 1) * means.n * means.plain_variance

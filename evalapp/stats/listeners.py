@@ -15,9 +15,9 @@ _FEWEST_RANKED = 3
 
 
 def listener_table(responses: pd.DataFrame, form: Kind) -> pd.DataFrame:
-    """A row for each listener. Flags are for the reader, and exclude nobody."""
+    """A row for each listener, who is excluded if all their answers are. Flags exclude nobody."""
     table = responses.groupby("listener", sort=False)["excluded"].agg(
-        answers="size", excluded="max"
+        answers="size", excluded="min"
     )
     trials = responses[responses["check"] == ""]
     listener, values = trials["listener"], form.value(trials).astype(float)

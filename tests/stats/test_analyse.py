@@ -10,6 +10,8 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from evalapp.stats.analyse import analyse
+from evalapp.stats.by_type import KINDS
+from evalapp.stats.speaker_pairs import across_pairs
 from tests.stats.test_ratings import panel
 
 
@@ -102,9 +104,8 @@ def test_the_test_across_pairs_is_a_t_test_on_their_differences():
     [row] = analysis.across_pairs.itertuples()
     means = answers.pivot_table("score", "pair", "system")
     test = stats.ttest_rel(means["a"], means["b"])
-    assert (row.t, row.p, row.ci_low, row.ci_high) == pytest.approx(
-        (*test, *test.confidence_interval())
-    )
+    assert (row.plain_t, row.plain_p) == pytest.approx(tuple(test))
+    assert row.ci_low <= test.confidence_interval().low + 1e-9
     assert (row.pairs_for_a, row.pairs_for_b, row.winner_changes) == (4, 1, True)
     by_pair = analysis.breakdown.query("split == 'pair'")
     assert by_pair["mean"].tolist() == pytest.approx(means.stack().tolist())
@@ -163,3 +164,53 @@ def test_systems_with_different_listeners_and_sentences_still_compare():
     [row] = analyse(pd.concat([first, second]), "mos").comparisons.itertuples()
     assert row.significant
     assert np.isnan(row.paired_p)
+
+
+@pytest.mark.parametrize("pair_sd", [0, 0.3])
+def test_the_test_across_pairs_seldom_tells_equal_systems_apart(pair_sd):
+    rng, form = np.random.default_rng(0), KINDS["mos"]
+    cells = pd.MultiIndex.from_product([range(20), range(2), range(8)]).to_frame(index=False)
+    listener, system, sentence = cells.to_numpy().T
+    pair = (listener + system + sentence) % 8
+    answers = pd.DataFrame(
+        {"listener": listener, "system": system, "sentence": sentence, "pair": pair}
+    )
+    found = []
+    for _ in range(200):
+        sources = [(listener, 0.26), (sentence, 0.29), (pair, pair_sd)]
+        score = sum(rng.normal(0, sd, (20, 2))[ids, system] for ids, sd in sources)
+        answers["score"] = score + rng.normal(0, 0.64, len(score))
+        found.append(across_pairs(answers, form, form.compare(form.groups(answers))))
+    found = pd.concat(found)
+    assert found["significant"].mean() <= 0.065
+    assert pair_sd or (found["plain_p"] < 0.05).mean() > 0.15
+
+
+def test_a_pooled_result_that_every_pair_contradicts_is_marked():
+    parts = [
+        panel(n, effects=(level, level + 0.7)).assign(pair=n) for n, level in enumerate([1, -2])
+    ]
+    uneven = [
+        part[(part["system"] == s) | (part["listener"] < 2)]
+        for part, s in zip(parts, "ab", strict=True)
+    ]
+    assert analyse(pd.concat(uneven), "mos").across_pairs["reverses"].tolist() == [True]
+    assert analyse(pd.concat(parts), "mos").across_pairs["reverses"].tolist() == [False]
+
+
+def test_single_excluded_answers_and_self_comparisons_are_counted_in_notes():
+    answers = duels(0).assign(excluded="")
+    answers.loc[:2, "excluded"] = "glitch"
+    answers.loc[10:13, "system_b"] = "m0"
+    analysis = analyse(answers, "preference")
+    assert set(analysis.listeners["excluded"]) == {""}
+    assert [note[-2] for note in analysis.notes] == ["4", "3"]
+    assert len(analysis.answers) == len(answers) - 7
+
+
+def test_never_against_always_is_a_difference():
+    answers = panel(0, effects=(0, 0))
+    [row] = analyse(
+        answers.assign(correct=1 * (answers["system"] == "a")), "abx"
+    ).comparisons.itertuples()
+    assert (row.difference, row.significant) == (1, True)

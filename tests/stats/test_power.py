@@ -85,3 +85,9 @@ def test_the_command_s_two_questions_agree(lab, kind):
 def test_the_command_says_when_listeners_cannot_help_or_a_question_is_missing(lab):
     assert "add sentences" in lab.run("plan", "--difference", 0.1, "--sentences", 8)
     assert "--difference" in lab.run("plan", fails=True)
+
+
+def test_the_command_gives_no_impossible_answer(lab):
+    assert "no possible" in lab.run("plan", "--type", "abx", "--listeners", 2, "--sentences", 2)
+    assert "a fraction" in lab.run("plan", "--type", "preference", "--difference", 10, fails=True)
+    assert "--pilot" in lab.run("plan", "--difference", 1, "--scale", 0, 100, fails=True)
