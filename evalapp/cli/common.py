@@ -2,12 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from conversion.parallel import Progress
+
+if TYPE_CHECKING:
+    from evalapp.store.engine import Store
 
 data_option = click.option(
     "--data",
@@ -41,6 +45,13 @@ column_option = click.option(
 scale_option = click.option(
     "--scale", type=(float, float), metavar="LOW HIGH", help="The ratings' scale, if it is unusual."
 )
+
+
+def opened_store(data: Path, *, create: bool = False) -> "Store":
+    """The data folder's store, which closes when the command ends."""
+    from evalapp.services.studies import open_store
+
+    return click.get_current_context().with_resource(closing(open_store(data, create=create)))
 
 
 @contextmanager

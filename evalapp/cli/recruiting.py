@@ -5,7 +5,7 @@ from typing import Literal
 
 import click
 
-from evalapp.cli.common import data_option
+from evalapp.cli.common import data_option, opened_store
 
 
 @click.command()
@@ -18,9 +18,8 @@ def state(name: str, new: Literal["open", "paused", "closed"] | None, data: Path
     A paused study admits nobody new. A closed one also stops those under way.
     """
     from evalapp.services.admission import change_state
-    from evalapp.services.studies import open_store
 
-    click.echo(f"'{name}' is {change_state(open_store(data), name, new)}.")
+    click.echo(f"'{name}' is {change_state(opened_store(data), name, new)}.")
 
 
 @click.command()
@@ -34,9 +33,8 @@ def state(name: str, new: Literal["open", "paused", "closed"] | None, data: Path
 def invite(name: str, labels: tuple[str, ...], count: int, site: str, data: Path) -> None:
     """Print a personal link for each of LABELS, or all the links so far."""
     from evalapp.services import admission
-    from evalapp.services.studies import open_store
 
-    codes = admission.invite(open_store(data), name, labels, count)
+    codes = admission.invite(opened_store(data), name, labels, count)
     for label, code in codes.items():
         click.echo(f"{label}\t{site.rstrip('/')}/s/{name}?invitation={code}")
     if not codes:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import column_option, data_option, scale_option
+from evalapp.cli.common import column_option, data_option, opened_store, scale_option
 
 _simulated_option = click.option(
     "--simulated", is_flag=True, help="Use the simulated listeners in place of the real ones."
@@ -21,9 +21,8 @@ def results(name: str, simulated: bool, data: Path) -> None:
     """Print a study's findings and tables."""
     from evalapp.report.terminal import print_findings
     from evalapp.services.results import study_results
-    from evalapp.services.studies import open_store
 
-    print_findings(study_results(open_store(data), name, simulated=simulated).findings)
+    print_findings(study_results(opened_store(data), name, simulated=simulated).findings)
 
 
 @click.command()
@@ -34,9 +33,8 @@ def results(name: str, simulated: bool, data: Path) -> None:
 def export(name: str, out: Path, simulated: bool, data: Path) -> None:
     """Write a study's answers and statistics as CSV files, with a report."""
     from evalapp.services.export import export_study
-    from evalapp.services.studies import open_store
 
-    _report(export_study(open_store(data), name, out, simulated=simulated), out, simulated)
+    _report(export_study(opened_store(data), name, out, simulated=simulated), out, simulated)
 
 
 @click.command()

@@ -5,7 +5,7 @@ from socket import socket as Socket
 
 import click
 
-from evalapp.cli.common import data_option
+from evalapp.cli.common import data_option, opened_store
 from evalapp.cli.study import build_and_report
 
 port_option = click.option(
@@ -41,10 +41,10 @@ def serve(host: str, port: int, data: Path) -> None:
 
 
 def _serve(socket: Socket, data: Path) -> None:
-    from evalapp.services.studies import open_store, study_names
+    from evalapp.services.studies import study_names
     from evalapp.web.server import address_of, run
 
-    store = open_store(data, create=True)
+    store = opened_store(data, create=True)
     address = address_of(socket)
     names = study_names(store)
     click.echo(f"Serving at {address}/ until Ctrl+C.")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import data_option, progress_bar
+from evalapp.cli.common import data_option, opened_store, progress_bar
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -57,10 +57,9 @@ def build_and_report(study_file: Path, data: Path) -> str:
 def simulate(name: str, listeners: int, data: Path) -> None:
     """Rehearse a study with simulated listeners."""
     from evalapp.services.simulate import simulate_listeners
-    from evalapp.services.studies import open_store
 
     with progress_bar() as progress:
-        simulate_listeners(open_store(data), name, listeners, progress=progress)
+        simulate_listeners(opened_store(data), name, listeners, progress=progress)
     click.echo(
         f"{listeners} simulated listeners took '{name}'. Their answers are made up, and kept "
         f"apart from real ones. See them with: evalapp results {name} --simulated"

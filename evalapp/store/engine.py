@@ -36,7 +36,10 @@ class Store:
         event.listen(self._engine, "connect", _configure)
         # SQLite makes waiting writers poll, so threads queue here instead.
         self._write_lock = threading.Lock()
-        self._migrate()
+        try:
+            self._migrate()
+        finally:
+            self._engine.dispose()  # drops the connection that has foreign keys off
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -82,7 +85,6 @@ class Store:
                 raise StorageError(
                     f"{self.folder} was made by a newer evalapp. Upgrade to open it. ({error})"
                 ) from error
-        self._engine.dispose()  # drops the connection that has foreign keys off
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

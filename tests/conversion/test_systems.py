@@ -22,7 +22,8 @@ from conversion.settings import POSTFILTERS
 from conversion.speaker import ANY_VOICE
 from conversion.vocoder import analyse, synthesise
 
-pytestmark = pytest.mark.filterwarnings("error")
+# Garbage that is collected here may be another test's.
+pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")
 
 NARROW = Parameterisation(16_000)
 REGISTRIES = {

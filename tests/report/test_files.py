@@ -17,7 +17,8 @@ from evalapp.report.wording import WORDING
 from evalapp.stats.by_type import KINDS
 from tests.report.studies import HOSTILE, NAMES, Page, answers, found, numbered
 
-pytestmark = pytest.mark.filterwarnings("error")
+# Garbage that is collected here may be another test's.
+pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")
 
 PLOTS = {
     "mushra": {"means", "distribution", "differences", "speaker_pairs"},
