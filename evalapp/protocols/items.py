@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, NamedTuple, Self
 
 from conversion.errors import counted, listing
-from evalapp.protocols.base import Protocol, Seat
+from evalapp.protocols.base import Protocol, Seat, View
 from evalapp.study.design import Design, presentation_order, seeded, shuffled
 from evalapp.study.keys import Count, Names, Words
 from evalapp.study.material import FILE, Item, Material, Sample, Step, page, recording
@@ -124,6 +124,9 @@ class ItemProtocol(Protocol):
     def beside(self, item: Item, material: Material) -> list[Item]:
         """The items that the `voices` may speak in a trial of `item`."""
         return [item]
+
+    def reference_labels(self, texts: Texts) -> list[View]:
+        return [{"label": texts("reference"), "key": "R"} for _ in self.voices()]
 
     def design(self, material: Material) -> Design:
         rows = material.items_by_sentence

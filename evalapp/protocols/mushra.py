@@ -14,6 +14,7 @@ from evalapp.study.keys import distinct
 from evalapp.study.material import Item, Material, Sample, Step
 from evalapp.study.texts import Texts
 
+HIDDEN_REFERENCE = "reference"
 MOST_CLIPS = 12
 STANDARD_ANCHORS_HZ = (3500, 7000)
 # An anchor nearer the top of the band than this could not be told from the reference.
@@ -60,7 +61,7 @@ class Mushra(ItemProtocol):
     def _rated(self, item: Item, material: Material) -> dict[str, Sample]:
         reference = sample_of(self.reference, item, material)
         return {
-            "reference": reference,
+            HIDDEN_REFERENCE: reference,
             **{system: Sample(system, item) for system in self.systems},
             **{f"anchor-{hz}": reference._replace(effect=str(hz)) for hz in self.anchors or ()},
         }
@@ -75,14 +76,14 @@ class Mushra(ItemProtocol):
     ) -> tuple[list[Sample], dict[str, Any]]:
         rated = self._rated(draw.item, material)
         order = shuffled(rated, rng)
-        return [rated["reference"], *(rated[name] for name in order)], {"systems": order}
+        return [rated[HIDDEN_REFERENCE], *(rated[name] for name in order)], {"systems": order}
 
     def describe(self, step: Step, material: Material, texts: Texts) -> View:
         clips = lettered(texts, len(step.facts["systems"]))
         slider = {"type": "slider", "min": 0, "max": 100, "required": True}
         return {
             "question": self.question,
-            "audio": [{"label": texts("reference"), "key": "R"}, *clips],
+            "audio": self.reference_labels(texts) + clips,
             "fields": [slider | {"name": clip["key"], "label": clip["label"]} for clip in clips],
             "scale": self.labels,
             "button": texts("continue"),
@@ -96,7 +97,7 @@ class Mushra(ItemProtocol):
 
     def simulate(self, step: Step, listener: SimulatedListener) -> object:
         def score(system: str) -> int:
-            if system == "reference":
+            if system == HIDDEN_REFERENCE:
                 return 100 - int(listener.rng.expovariate(0.6))
             middle = 55 if system in self.systems else 20
             return round(

@@ -114,10 +114,9 @@ class Paired(OtherSentence):
         return self.leanings()[value] * (-1 if facts["first_played"] == facts["system_a"] else 1)
 
     def describe(self, step: Step, material: Material, texts: Texts) -> View:
-        references = [{"label": texts("reference"), "key": "R"} for _ in self.voices()]
         return {
             "question": self.question,
-            "audio": references + lettered(texts, 2),
+            "audio": self.reference_labels(texts) + lettered(texts, 2),
             "choices": choices(self.leanings(), self.labels),
         }
 

@@ -56,10 +56,9 @@ class Rating(ItemProtocol):
         }
 
     def describe(self, step: Step, material: Material, texts: Texts) -> View:
-        references = [{"label": texts("reference"), "key": "R"} for _ in self.voices()]
         return {
             "question": self.question,
-            "audio": [*references, {"label": texts("clip"), "key": "C"}],
+            "audio": [*self.reference_labels(texts), {"label": texts("clip"), "key": "C"}],
             "choices": choices(self.scores, self.labels),
         }
 

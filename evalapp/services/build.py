@@ -53,8 +53,9 @@ def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> 
         wanted = wanted_samples(script, sources, draft)
         rate = corpus_rate(sources, audio)
         samples = make_samples(study, sources, wanted, draft, rate, store, progress)
+        heard = {sample.item.sentence for sample in wanted}
         prompts = {
-            s: draft.prompts[s] for s in {s.item.sentence: 0 for s in wanted} if s in draft.prompts
+            sentence: words for sentence, words in draft.prompts.items() if sentence in heard
         }
         material = replace(draft, clips=samples.clips, prompts=prompts)
         columns = {

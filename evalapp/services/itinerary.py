@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from evalapp.protocols.base import Protocol, Seat
@@ -109,6 +110,7 @@ def turn_after(
     return Turn()
 
 
+@lru_cache(maxsize=32)  # it plans a whole listener, and every visit to the page asks
 def expected_minutes(study: BuiltStudy) -> int:
     seconds = sum(
         sum(clip.seconds for clip in step.clips) + ANSWER_SECONDS if step.clips else READING_SECONDS

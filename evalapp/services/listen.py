@@ -181,7 +181,7 @@ def _record(
 
     def passes(count: int) -> int:
         latest = steps.answers_between(connection, listener.id, position - count + 1, position)
-        return sum(answer.value in answer.facts["expect"] for answer in latest)
+        return sum(steps.passed(answer) == 1 for answer in latest)
 
     turn = turn_after(study, listener.slot, step, value, passes)
     if turn.outcome or turn.steps:

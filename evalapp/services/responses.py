@@ -40,10 +40,6 @@ def _timestamp(time: datetime | None) -> str:
     return time.isoformat(timespec="milliseconds") if time else ""
 
 
-def _passed(answer: Record) -> int | None:
-    return int(answer.value in answer.facts["expect"]) if "expect" in answer.facts else None
-
-
 def _too_fast(study: BuiltStudy, answer: Record) -> bool:
     seconds = [seconds for _, seconds in answer.clips]
     needed = sum(seconds) if study.tests[answer.test].plays_whole_clips else min(*seconds, 1)
@@ -68,7 +64,7 @@ def _test_tables(
             "faults": " ".join(answer.faults or ()),
             "check": "",
             "pair_type": pair_types.get(step.facts.get("pair", ""), ""),
-            "passed": _passed(answer),
+            "passed": steps.passed(answer),
             "audio": " ".join(clip.digest for clip in step.clips),
         }
         test = study.tests[answer.test]
@@ -95,7 +91,7 @@ def _roll(
     trials: Sequence[Record],
     forms: Sequence[Record],
 ) -> pd.DataFrame:
-    tally = Counter((answer.listener_id, _passed(answer)) for answer in trials)
+    tally = Counter((answer.listener_id, steps.passed(answer)) for answer in trials)
     hasty = Counter(answer.listener_id for answer in trials if _too_fast(study, answer))
     said: dict[int, dict[str, object]] = defaultdict(dict)
     for form in forms:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from evalapp.protocols.mushra import HIDDEN_REFERENCE
 from evalapp.report.findings import Findings, TestFindings
 from evalapp.services.procedure import exclusion_rules, study_procedure
 from evalapp.services.responses import Responses, read_responses
@@ -79,7 +80,7 @@ def _screened(study: BuiltStudy, stored: Responses) -> Responses:
         rules.append(screening.answered_too_fast(roll, keys.max_too_fast))
     if keys.hidden_reference:
         mushras = (table for name, table in tests.items() if study.tests[name].type == "mushra")
-        rules += (screening.missed_hidden_reference(table, "reference") for table in mushras)
+        rules += (screening.missed_hidden_reference(table, HIDDEN_REFERENCE) for table in mushras)
     roll = roll.assign(excluded=screening.with_reasons(roll["excluded"], roll["listener"], *rules))
     reasons = roll.set_index("listener")["excluded"]
     return Responses(

@@ -20,7 +20,7 @@ from evalapp.study.schema import Script
 from evalapp.study.texts import Texts
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BuiltStudy:
     build_id: int
     inputs_digest: str

@@ -3,6 +3,7 @@
 import bisect
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import optimize, special, stats
@@ -28,11 +29,11 @@ class StudySize:
 
     def power(self, difference: float) -> float:
         """The chance of a significant result, at the strictest step of Holm's correction."""
-        true_error, margins = self._margins()
+        true_error, margins = self._margins
         return float(special.ndtr((difference - margins) / true_error).mean())
 
     def detectable(self, power: float) -> float:
-        true_error, margins = self._margins()
+        true_error, margins = self._margins
         certain = margins.max() + 10 * true_error
         return float(optimize.brentq(lambda difference: self.power(difference) - power, 0, certain))
 
@@ -46,6 +47,7 @@ class StudySize:
         )
         return counts[place] if place < len(counts) else None
 
+    @cached_property
     def _margins(self) -> tuple[float, Floats]:
         """The difference's true standard error, and the intervals that the test might give it."""
         v, listeners, sentences = self.variances, self.listeners, self.sentences

@@ -29,6 +29,11 @@ def step_of(row: Record) -> Step:
     return Step(row.kind, row.test, clips, row.facts, row.number, row.total)
 
 
+def passed(answer: Record) -> int | None:
+    """1 or 0 for the answer to a check, and None for any other."""
+    return int(answer.value in answer.facts["expect"]) if "expect" in answer.facts else None
+
+
 def between(connection: Connection, listener_id: int, first: int, last: int) -> list[Step]:
     span = {"listener": listener_id, "first": first, "last": last}
     return [step_of(row) for row in connection.execute(_STEPS, span)]
