@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from conversion.audio import inspect_audio, read_audio
+from conversion.audio import file_digest, inspect_audio, read_audio
 from conversion.cache import Cache, key_of
-from conversion.features import Features, Parameterisation
+from conversion.features import Features, LabelledFeatures, Parameterisation
+from conversion.labels import find_labels
 from conversion.parallel import Progress, parallel_map
 from conversion.speaker import F0Range, find_f0_range
 from conversion.vocoder import analyse, survey_f0
@@ -20,6 +21,8 @@ class Recording:
     rate: int
     seconds: float
     digest: str
+    labels: Path | None = field(repr=False)
+    labels_digest: str | None
 
 
 Pair = tuple[Recording, Recording]
@@ -28,8 +31,11 @@ Pair = tuple[Recording, Recording]
 
 def check_files(paths: Iterable[Path], progress: Progress | None = None) -> dict[Path, Recording]:
     """Each file as a recording, or one error that lists all that cannot be used."""
-    found = inspect_audio(paths, progress=progress)
-    return {path: Recording(path, *info) for path, info in found.items()}
+    recordings = {}
+    for path, info in inspect_audio(paths, progress=progress).items():
+        labels = find_labels(path)
+        recordings[path] = Recording(path, *info, labels, file_digest(labels) if labels else None)
+    return recordings
 
 
 def f0_range_of(recordings: Sequence[Recording], cache: Cache) -> F0Range:
@@ -42,8 +48,11 @@ def f0_range_of(recordings: Sequence[Recording], cache: Cache) -> F0Range:
 def features_of(
     recording: Recording, form: Parameterisation, f0_range: F0Range, cache: Cache
 ) -> Features:
-    return cache.record(
+    features = cache.record(
         Features,
-        key_of(recording, form, f0_range),
+        key_of(recording.digest, form, f0_range),
         lambda: analyse(read_audio(recording.path), form, f0_range),
     )
+    if recording.labels:
+        return LabelledFeatures(**vars(features), labels=recording.labels)
+    return features

@@ -139,7 +139,7 @@ class _Bench:
 
         def measure() -> Distortion:
             rows, columns = scored.pairs.T
-            converted = system.spectrum.predict(system.widen(source))
+            converted = system.predict(source).mcep
             return Distortion(mel_cepstral_distortion(converted[rows], target.mcep[columns]))
 
         key = key_of(self._trainer.spectrum_key(system.settings), pair)

@@ -1,11 +1,14 @@
 """How speech is parameterised (Table 3.1), and one utterance in that form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conversion.arrays import Floats, Mask, decibels
+from conversion.labels import Phone, read_labels
 from conversion.settings import MAX_WORKING_RATE, MIN_WORKING_RATE
 
 FRAME_MS = 5
@@ -68,6 +71,8 @@ class Features:
     sample_count: int
     bandwidth: float = 1.0
     """The share of the mel-cepstrum's axis that the audio had: under 1 if it was upsampled."""
+    samples: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The audio that was analysed, at the working rate, for methods with their own analysis."""
 
     def __len__(self) -> int:
         return len(self.power)
@@ -76,8 +81,23 @@ class Features:
     def voiced(self) -> Mask:
         return self.f0_hz > 0
 
+    @property
+    def phones(self) -> list[Phone] | None:
+        return None
+
     @cached_property
     def level_db(self) -> Floats:
         """Power against the mean of the active frames, which added silence does not move."""
         active = self.power >= _ACTIVE_SHARE * self.power.mean()
         return decibels(self.power / self.power[active].mean())
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledFeatures(Features):
+    """Labels are read on first use, so a faulty file troubles only the methods that need it."""
+
+    labels: Path
+
+    @cached_property
+    def phones(self) -> list[Phone]:
+        return read_labels(self.labels)

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
 from conversion.align import Alignment, Utterances
 from conversion.arrays import Floats, Indices, Mask
-from conversion.features import Features
+from conversion.audio import Audio
+from conversion.features import Features, Parameterisation
+from conversion.settings import Scheme
 
 Shared = TypeVar("Shared")
 
@@ -19,15 +21,31 @@ _FEWEST_FRAMES = 20
 class Part(Protocol):
     """A frozen dataclass of arrays, whose classmethod `fit(data, **options)` takes a `TrainingSet`.
 
-    It predicts one of the target's features: mel-cepstra, aperiodicity, voicing (0 to 1) or F0.
+    It predicts one of the target's features: mel-cepstra, aperiodicity, voicing (0 to 1), F0,
+    or how many frames each one is to last.
     """
 
     def predict(self, source: Features) -> Floats:
         """A row for each frame of `source`."""
 
 
-class Postfilter(Protocol):
+class Smoother(Protocol):
     """Like a part, but fitted with the spectral `mapper` that it follows."""
+
+    def smooth(self, source: Features, mapper: Part) -> Floats:
+        """The mapper's mel-cepstra for `source`, as a better sequence."""
+
+
+@runtime_checkable
+class Synthesiser(Protocol):
+    """A spectral mapper that makes its own audio, in place of the vocoder."""
+
+    def synthesise(self, source: Features, f0_hz: Floats, positions: Floats) -> Audio:
+        """With `f0_hz` for each source frame, and each output frame at its `positions` in them."""
+
+
+class Postfilter(Protocol):
+    """Like a part, but fitted with the smoothed spectral `mapper` that it follows."""
 
     def apply(self, mcep: Floats) -> Floats: ...
 
@@ -67,16 +85,24 @@ class TrainingSet:
     """Every pair of speech frames, those of mismatched voicing included."""
     source_silence_db: float
     target_silence_db: float
+    form: Parameterisation
+    scheme: Scheme
     _shared: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of(cls, utterances: Sequence[Utterances], alignment: Alignment) -> "TrainingSet":
+    def of(
+        cls,
+        utterances: Sequence[Utterances],
+        alignment: Alignment,
+        form: Parameterisation,
+        scheme: Scheme,
+    ) -> "TrainingSet":
         pairs, aligner = alignment.pairs, alignment.aligner
         sentences = [
             AlignedSentence(*utterances[n], *pairs[pairs[:, 0] == n, 1:].T)
             for n in np.unique(pairs[:, 0]).tolist()
         ]
-        return cls(sentences, aligner.source_silence_db, aligner.target_silence_db)
+        return cls(sentences, aligner.source_silence_db, aligner.target_silence_db, form, scheme)
 
     def same_voicing(self) -> Sequence[AlignedSentence]:
         """The pairs that a spectral mapper learns from (3.2.2)."""

@@ -1,71 +1,109 @@
 """A system's keys, as a study file or `--set` gives them. Nothing numerical is imported."""
 
-from collections.abc import Collection
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, ConfigDict, Field, create_model, model_validator
+from pydantic import ConfigDict, Field, create_model, model_validator
 
+from conversion.choices import Choice, one_of
 from conversion.errors import suggestion
-from conversion.mappers import APERIODICITY, METHODS, VOICING
-from conversion.prosody import F0_METHODS
+from conversion.mappers import APERIODICITY, METHODS, POSTFILTERS, SMOOTHERS, VOICING
+from conversion.prosody import DURATIONS, F0_METHODS
 from conversion.validation import Settings
 
 DEFAULT_METHOD = "dkpls"
 MIN_WORKING_RATE = 16_000
 MAX_WORKING_RATE = 48_000
 
-POSTFILTERS = {"gv": "postfilter:GlobalVariance", "none": "postfilter:Unfiltered"}
+REGISTRIES = {
+    "method": METHODS,
+    "smoother": SMOOTHERS,
+    "postfilter": POSTFILTERS,
+    "aperiodicity": APERIODICITY,
+    "voicing": VOICING,
+    "f0": F0_METHODS,
+    "duration": DURATIONS,
+}
+"""By the key that chooses from each."""
+
+ALIGNMENTS = {
+    "dtw": "Dynamic time warping, after a linear conversion",
+    "linear": "Even stretching of one sentence to the other",
+    "labels": "Dynamic time warping through the phone boundaries of both speakers' labels",
+}
 
 
-def _one_of(known: Collection[str]) -> AfterValidator:
-    def check(value: str) -> str:
-        if value not in known:
-            raise ValueError(f"unknown value '{value}'. {suggestion(value, known)}")
-        return value
+class Scheme(NamedTuple):
+    """How training frames are paired, with the switches of P3's Table 2."""
 
-    return AfterValidator(check)
+    alignment: str = "dtw"
+    trim_silence: bool = True
+    forced_ends: bool = True
+    drop_pairs: bool = True
 
 
 class SystemSettings(Settings):
-    """What makes up a system. The method's own settings are further keys beside these."""
+    """What makes up a system. The chosen parts' own settings are further keys beside these."""
 
     model_config = ConfigDict(extra="allow")
 
-    method: Annotated[str, _one_of(METHODS)] = DEFAULT_METHOD
-    aperiodicity: Annotated[str, _one_of(APERIODICITY)] = METHODS[DEFAULT_METHOD].aperiodicity
-    voicing: Annotated[str, _one_of(VOICING)] = METHODS[DEFAULT_METHOD].voicing
-    f0: Annotated[str, _one_of(F0_METHODS)] = "log-mv"
-    postfilter: Annotated[str, _one_of(POSTFILTERS)] = "gv"
-    alignment: Annotated[str, _one_of(["dtw"])] = "dtw"
-    f0_tracker: Annotated[str, _one_of(["dio", "harvest"])] = "dio"
-    rate: Annotated[int, Field(ge=MIN_WORKING_RATE, le=MAX_WORKING_RATE)] | None = None
+    method: Annotated[str, one_of(METHODS)] = DEFAULT_METHOD
+    smoother: Annotated[str, one_of(SMOOTHERS)] = "none"
+    postfilter: Annotated[str, one_of(POSTFILTERS)] = "gv"
+    aperiodicity: Annotated[str, one_of(APERIODICITY)] = "gmm-f"
+    voicing: Annotated[str, one_of(VOICING)] = "copy"
+    f0: Annotated[str, one_of(F0_METHODS)] = "log-mv"
+    duration: Annotated[str, one_of(DURATIONS)] = "copy"
+    alignment: Annotated[str, one_of(ALIGNMENTS)] = "dtw"
+    trim_silence: bool = Field(True, description="Trim silence before aligning")
+    forced_ends: bool = Field(True, description="Pair the first frames, and the last")
+    drop_pairs: bool = Field(True, description="Drop pairs with silence or mismatched voicing")
+    f0_tracker: Annotated[str, one_of(["dio", "harvest"])] = Field(
+        "dio", description="dio, or the slower harvest"
+    )
+    rate: Annotated[int, Field(ge=MIN_WORKING_RATE, le=MAX_WORKING_RATE)] | None = Field(
+        None, description="The working rate in Hz; by default, the recordings' lowest"
+    )
 
     @property
-    def options(self) -> dict[str, Any]:
-        """The method's own settings, defaults included."""
-        return dict(self.model_extra or {})
+    def scheme(self) -> Scheme:
+        return Scheme(*(getattr(self, key) for key in Scheme._fields))
+
+    def choice(self, key: str) -> Choice:
+        return REGISTRIES[key][getattr(self, key)]
+
+    def options(self, key: str) -> dict[str, Any]:
+        """The own settings of the part that `key` chooses, defaults included."""
+        return {name: getattr(self, name) for name in self.choice(key).options}
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
-        """The method decides which keys are known, and fills in its defaults."""
+        """The chosen parts decide which keys are known, and fill in their defaults."""
         if not isinstance(table, dict):
             return table
-        name = table.get("method", DEFAULT_METHOD)
-        if not isinstance(name, str) or name not in METHODS:
-            return table
-        method = METHODS[name]
-        known = [*cls.model_fields, *method.options]
+        chosen = {key: cls.model_fields[key].default for key in REGISTRIES}
+        for key, registry in REGISTRIES.items():
+            name = chosen[key] = table.get(key, chosen[key])
+            if not isinstance(name, str) or name not in registry:
+                return table
+            chosen |= registry[name].defaults
+        own = _options_model(tuple(chosen.items()))
+        known = [*cls.model_fields, *own.model_fields]
         for key in table:
             if key not in known:
-                raise ValueError(f"unknown key '{key}' for {name}. {suggestion(key, known)}")
-        own = {key: value for key, value in table.items() if key in method.options}
-        options = _options_model(name).model_validate(own).model_dump()
-        return {"aperiodicity": method.aperiodicity, "voicing": method.voicing} | table | options
+                raise ValueError(
+                    f"unknown key '{key}' for {chosen['method']}. {suggestion(key, known)}"
+                )
+        given = {key: value for key, value in table.items() if key in own.model_fields}
+        return chosen | table | own.model_validate(given).model_dump()
 
 
 @cache
-def _options_model(method: str) -> type[Settings]:
-    fields: dict[str, Any] = dict(METHODS[method].options)
-    return create_model(method, __base__=Settings, **fields)
+def _options_model(chosen: tuple[tuple[str, str], ...]) -> type[Settings]:
+    fields: dict[str, Any] = {
+        name: (option.type, option.default)
+        for key, choice in chosen
+        for name, option in REGISTRIES[key][choice].options.items()
+    }
+    return create_model("Options", __base__=Settings, **fields)

@@ -1,30 +1,36 @@
-"""A trained system: spectrum, postfilter, aperiodicity, voicing and F0."""
+"""A trained system: spectrum, postfilter, aperiodicity, voicing, F0 and duration."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conversion.arrays import serial_blas
+from conversion.arrays import Floats, serial_blas
 from conversion.audio import Audio
 from conversion.features import Features, Parameterisation
-from conversion.mappers import APERIODICITY, METHODS, VOICING
-from conversion.parts import Part, Postfilter
-from conversion.prosody import F0_METHODS
-from conversion.settings import POSTFILTERS, SystemSettings
+from conversion.parts import Part, Postfilter, Smoother, Synthesiser
+from conversion.settings import REGISTRIES, SystemSettings
 from conversion.speaker import F0Range
+from conversion.timing import frame_positions, retime
 from conversion.vocoder import analyse, synthesise
+
+EXTENSION = "bandwidth:BandExtension"
 
 
 def part_names(settings: SystemSettings) -> dict[str, str]:
-    """The registry's entry for each of a system's parts, by the field of `System` that holds it."""
-    return {
-        "extension": "bandwidth:BandExtension",
-        "spectrum": METHODS[settings.method].part,
-        "postfilter": POSTFILTERS[settings.postfilter],
-        "aperiodicity": APERIODICITY[settings.aperiodicity],
-        "voicing": VOICING[settings.voicing],
-        "f0": F0_METHODS[settings.f0],
-    }
+    """The class of each of a system's parts, by the field of `System` that holds it."""
+    names = {key: settings.choice(key).part for key in REGISTRIES}
+    return {"extension": EXTENSION, "spectrum": names.pop("method"), **names}
+
+
+@dataclass(frozen=True)
+class Smoothed:
+    """A spectral mapper with the smoother that follows it."""
+
+    mapper: Part
+    smoother: Smoother
+
+    def predict(self, source: Features) -> Floats:
+        return self.smoother.smooth(source, self.mapper)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,10 +42,12 @@ class System:
     source_f0_range: F0Range
     extension: Part
     spectrum: Part
+    smoother: Smoother
     postfilter: Postfilter
     aperiodicity: Part
     voicing: Part
     f0: Part
+    duration: Part
 
     @property
     def rate(self) -> int:
@@ -55,14 +63,24 @@ class System:
         """`source` as the other parts expect it, with any missing upper band restored."""
         return replace(source, mcep=self.extension.predict(source))
 
-    def render(self, source: Features) -> Audio:
-        """Convert an analysed utterance and synthesise it. Frame energy stays the source's."""
+    def predict(self, source: Features) -> Features:
+        """Converted features on the source's frames, with its energy and before the postfilter."""
         source = self.widen(source)
-        voiced = self.voicing.predict(source) > 0.5
-        converted = replace(
+        return replace(
             source,
-            mcep=self.postfilter.apply(self.spectrum.predict(source)),
-            f0_hz=np.where(voiced, self.f0.predict(source), 0),
+            mcep=self.smoother.smooth(source, self.spectrum),
+            f0_hz=self._f0_hz(source),
             aperiodicity_db=self.aperiodicity.predict(source),
         )
-        return synthesise(converted, self.form)
+
+    def render(self, source: Features, converted: Features | None = None) -> Audio:
+        """Convert an analysed utterance and synthesise it. `converted` saves a second `predict`."""
+        positions = frame_positions(self.duration.predict(source))
+        if isinstance(self.spectrum, Synthesiser):
+            return self.spectrum.synthesise(source, self._f0_hz(self.widen(source)), positions)
+        converted = converted or self.predict(source)
+        filtered = replace(converted, mcep=self.postfilter.apply(converted.mcep))
+        return synthesise(retime(filtered, positions), self.form)
+
+    def _f0_hz(self, source: Features) -> Floats:
+        return np.where(self.voicing.predict(source) > 0.5, self.f0.predict(source), 0)

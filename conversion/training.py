@@ -12,8 +12,8 @@ from conversion.errors import ConversionError, ConversionWarning, listing
 from conversion.features import Parameterisation, working_rate
 from conversion.parallel import Progress, parallel_map
 from conversion.parts import TrainingSet, part_class
-from conversion.settings import SystemSettings
-from conversion.system import System, part_names
+from conversion.settings import REGISTRIES, Scheme, SystemSettings
+from conversion.system import Smoothed, System, part_names
 
 
 def parameterisation(settings: SystemSettings, lowest_rate: int) -> Parameterisation:
@@ -51,6 +51,7 @@ class Trainer:
         self._cache = cache
         self._progress = progress
         self._parts: dict[str, Any] = {}
+        self._data: dict[Scheme, TrainingSet] = {}
         self.source_range, self.target_range = (
             f0_range_of(speaker, cache) for speaker in zip(*pairs, strict=True)
         )
@@ -66,23 +67,31 @@ class Trainer:
 
     def system(self, settings: SystemSettings) -> System:
         names = part_names(settings)
-        spectrum = self.spectrum_key(settings)
         parts: dict[str, Any] = {}
         for role, name in names.items():
-            if role == "spectrum":
-                parts[role] = self._part(name, spectrum, settings.options)
+            key = "method" if role == "spectrum" else role
+            options = settings.options(key) if key in REGISTRIES else {}
+            inputs = key_of(self.key, settings.scheme, options)
+            if role == "smoother":
+                inputs = self.spectrum_key(settings)
+                options["mapper"] = parts["spectrum"]
             elif role == "postfilter":
-                parts[role] = self._part(name, spectrum, {"mapper": parts["spectrum"]})
-            else:
-                parts[role] = self._part(name, key_of(self.key, settings.alignment), {})
+                inputs = key_of(inputs, self.spectrum_key(settings))
+                options["mapper"] = Smoothed(parts["spectrum"], parts["smoother"])
+            parts[role] = self._part(name, inputs, settings.scheme, options)
             if self._progress:
                 self._progress(f"Training {settings.method}", len(parts), len(names))
         return System(settings, self.form, self.source_range, **parts)
 
     def spectrum_key(self, settings: SystemSettings) -> str:
-        """Equal for systems that share a spectral mapper."""
-        options = sorted(settings.options.items())
-        return key_of(self.key, settings.alignment, settings.method, options)
+        """Equal for systems that share a spectral mapper and its smoother."""
+        chosen = [(settings.choice(k).part, settings.options(k)) for k in ("method", "smoother")]
+        return key_of(self.key, settings.scheme, chosen)
+
+    def data(self, scheme: Scheme) -> TrainingSet:
+        if scheme not in self._data:
+            self._data[scheme] = TrainingSet.of(self._utterances, self.alignment, self.form, scheme)
+        return self._data[scheme]
 
     def _align(self) -> Alignment:
         return align(self._utterances, self._progress)
@@ -95,18 +104,14 @@ class Trainer:
         for pair in mismatched:
             warn_of_mismatch(pair, consequence)
 
-    def _part(self, name: str, inputs: str, options: dict[str, Any]) -> Any:
+    def _part(self, name: str, inputs: str, scheme: Scheme, options: dict[str, Any]) -> Any:
         key, kind = key_of(name, inputs), part_class(name)
         if key not in self._parts:
             self._parts[key] = self._cache.record(
-                kind, key, lambda: kind.fit(self._data, **options)
+                kind, key, lambda: kind.fit(self.data(scheme), **options)
             )
         return self._parts[key]
 
     @cached_property
     def _utterances(self) -> list[Utterances]:
         return parallel_map(self.analyse, self._pairs, label="Analysing", progress=self._progress)
-
-    @cached_property
-    def _data(self) -> TrainingSet:
-        return TrainingSet.of(self._utterances, self.alignment)

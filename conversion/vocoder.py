@@ -49,7 +49,8 @@ def analyse(audio: Audio, form: Parameterisation, f0_range: F0Range) -> Features
     mcep, power, f0_hz, bands_db = (np.concatenate(rows) for rows in zip(*pieces, strict=True))
     if f0_hz.any():
         bands_db = bridge(bands_db, f0_hz > 0)
-    return Features(mcep, power, f0_hz, bands_db, len(samples), form.warp(share))
+    waveform = samples.astype(np.float32)
+    return Features(mcep, power, f0_hz, bands_db, len(samples), form.warp(share), waveform)
 
 
 def synthesise(features: Features, form: Parameterisation) -> Audio:

@@ -1,46 +1,52 @@
-"""The registry of spectral methods, and of the ways to convert aperiodicity and voicing.
+"""The registries of spectral methods, what may follow them, and aperiodicity and voicing."""
 
-Entries name their classes as `module:Class`, so settings are checked without loading numpy.
-"""
-
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
-Count = Annotated[int, Field(ge=1, le=1000)]
-Width = Annotated[float, Field(ge=0.1, le=1000)]
+from conversion.choices import Choice, Count, Option, Width
+from conversion.codebook import CODEBOOK_METHODS
 
-
-@dataclass(frozen=True)
-class Method:
-    """A spectral mapper, and the defaults of a system that is built around it."""
-
-    part: str
-    options: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
-    """The type and default of each keyword that the mapper's `fit` takes."""
-    aperiodicity: str = "gmm-f"
-    voicing: str = "copy"
-
+_KERNEL_EXCITATION = {"aperiodicity": "dkpls", "voicing": "dkpls"}
 
 METHODS = {
-    "dkpls": Method(
-        "mappers.kernel_pls:SpectrumPls",
-        {"centres": (Count, 200), "kernel_width": (Width, 10.0)},
-        aperiodicity="dkpls",
-        voicing="dkpls",
+    "kernel-ridge": Choice(
+        "mappers.kernel_ridge:KernelRidge",
+        "Ridge regression on a Gaussian kernel of each frame and its context",
+        {"centres": Option(Annotated[int, Field(ge=1, le=4000)], 1000, "Kernel centres")},
+        _KERNEL_EXCITATION,
     ),
-    "mlgmm-d": Method("mappers.joint_gmm:TrajectoryGmm", {"mixtures": (Count | None, None)}),
+    "dkpls": Choice(
+        "mappers.kernel_pls:SpectrumPls",
+        "PLS on a Gaussian kernel of each frame and its two neighbours",
+        {
+            "centres": Option(Count, 200, "Kernel centres"),
+            "kernel_width": Option(Width, 10.0, "The kernel's width, φ"),
+        },
+        _KERNEL_EXCITATION,
+    ),
+    "mlgmm-d": Choice(
+        "mappers.joint_gmm:TrajectoryGmm",
+        "The most likely trajectory of a joint GMM with diagonal blocks and deltas",
+        {"mixtures": Option(Count | None, None, "Gaussians; by default, scaled to the data")},
+    ),
+    **CODEBOOK_METHODS,
+}
+
+SMOOTHERS = {"none": Choice("mappers.copied:Unsmoothed", "The method's own frames")}
+
+POSTFILTERS = {
+    "gv": Choice("postfilter:GlobalVariance", "Restores the target's global variance"),
+    "none": Choice("postfilter:Unfiltered", "No postfilter"),
 }
 
 APERIODICITY = {
-    "copy": "mappers.copied:CopiedAperiodicity",
-    "gmm-f": "mappers.joint_gmm:AperiodicityGmm",
-    "dkpls": "mappers.kernel_pls:AperiodicityPls",
+    "copy": Choice("mappers.copied:CopiedAperiodicity", "The source's own"),
+    "gmm-f": Choice("mappers.joint_gmm:AperiodicityGmm", "A full joint GMM on the bands"),
+    "dkpls": Choice("mappers.kernel_pls:AperiodicityPls", "DKPLS from spectrum and excitation"),
 }
 
 VOICING = {
-    "copy": "mappers.copied:CopiedVoicing",
-    "dkpls": "mappers.kernel_pls:VoicingPls",
+    "copy": Choice("mappers.copied:CopiedVoicing", "The source's own"),
+    "dkpls": Choice("mappers.kernel_pls:VoicingPls", "DKPLS from spectrum and excitation"),
 }

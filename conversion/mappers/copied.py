@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from conversion.arrays import Floats
 from conversion.features import Features
-from conversion.parts import TrainingSet
+from conversion.parts import Part, TrainingSet
 
 
 @dataclass(frozen=True)
@@ -25,3 +27,13 @@ class CopiedAperiodicity(Untrained):
 class CopiedVoicing(Untrained):
     def predict(self, source: Features) -> Floats:
         return source.voiced.astype(float)
+
+
+class CopiedDuration(Untrained):
+    def predict(self, source: Features) -> Floats:
+        return np.ones(len(source))
+
+
+class Unsmoothed(Untrained):
+    def smooth(self, source: Features, mapper: Part) -> Floats:
+        return mapper.predict(source)

@@ -38,7 +38,7 @@ def test_train_then_convert(train, evalapp, john, tmp_path):
     assert "Replaced" in train(*options, "--set", "postfilter=none")
     evalapp("convert", tmp_path / "new.npz", *john[-2:], "--out", tmp_path / "out")
 
-    assert conversion.load(tmp_path / "new.npz").settings.options == {"mixtures": 3}
+    assert conversion.load(tmp_path / "new.npz").settings.options("method") == {"mixtures": 3}
     assert {f.name for f in (tmp_path / "out").iterdir()} == {f"{f.stem}.wav" for f in john[-2:]}
 
 

@@ -17,7 +17,7 @@ def test_each_method_brings_the_defaults_of_its_thesis_system():
 
 def test_strings_from_a_command_line_are_parsed():
     settings = SystemSettings.model_validate({"centres": "50", "rate": "22050", "voicing": "copy"})
-    assert settings.options == {"centres": 50, "kernel_width": 10}
+    assert settings.options("method") == {"centres": 50, "kernel_width": 10}
     assert (settings.rate, settings.voicing) == (22_050, "copy")
 
 

@@ -15,10 +15,9 @@ from conversion.batch import convert_pair
 from conversion.corpus import find_sentences
 from conversion.dtw import dtw
 from conversion.features import Parameterisation
-from conversion.mappers import APERIODICITY, METHODS, VOICING
+from conversion.mappers import APERIODICITY, METHODS, POSTFILTERS, VOICING
 from conversion.measures.distortion import mel_cepstral_distortion
 from conversion.prosody import F0_METHODS
-from conversion.settings import POSTFILTERS
 from conversion.speaker import ANY_VOICE
 from conversion.vocoder import analyse, synthesise
 
