@@ -41,6 +41,12 @@ class Mixture:
         quadratic = precisions[..., row, column] * np.where(row == column, -0.5, -1)
         return np.column_stack([constant, _flat(linear), _flat(quadratic)]).T
 
+    def posteriors(self, x: Floats) -> Floats:
+        """p(mixture | x) of (4.5), as (n, mixtures), for `x` (n, dimensions)."""
+        parameters = self.natural_parameters()
+        blocks = _blocks(x.reshape(len(x), *self.means.shape[1:]))
+        return np.vstack([_posteriors(_statistics(block) @ parameters)[0] for block in blocks])
+
 
 @dataclass(frozen=True)
 class JointGmm:
@@ -72,23 +78,22 @@ class JointGmm:
         )
 
     def posteriors(self, x: Floats) -> Floats:
-        """p(mixture | x) of (4.5), as (n, mixtures)."""
-        return _posteriors(_statistics(self._grouped(x)) @ self.source.natural_parameters())[0]
+        return self.source.posteriors(x)
 
     def regress(self, x: Floats, posteriors: Floats) -> Floats:
         """The mixtures' conditional means (4.15), weighted by `posteriors` (4.17)."""
-        slopes = np.tensordot(posteriors, self.slopes, axes=1)
-        offsets = posteriors @ _flat(self.intercepts)
-        return _flat(slopes @ self._grouped(x)[..., None]) + offsets
-
-    def _grouped(self, x: Floats) -> Floats:
-        return x.reshape(len(x), *self.intercepts.shape[1:])
+        columns = x.reshape(len(x), *self.intercepts.shape[1:], 1)
+        terms = [
+            _flat(np.tensordot(weights, self.slopes, axes=1) @ block)
+            for weights, block in zip(_blocks(posteriors), _blocks(columns), strict=True)
+        ]
+        return np.vstack(terms) + posteriors @ _flat(self.intercepts)
 
 
 def fit_mixture(points: Floats, mixtures: int) -> Mixture:
     """Up to that many Gaussians for `points` (n, groups, size), by EM from k-means."""
     floor = (_VARIANCE_FLOOR * points.var(axis=0) + _TINY)[..., None] * np.eye(points.shape[2])
-    blocks = [points[start : start + _BLOCK_ROWS] for start in range(0, len(points), _BLOCK_ROWS)]
+    blocks = _blocks(points)
     statistics = [_statistics(block) for block in blocks]
     centres = kmeans(_flat(points), mixtures)
     members = (np.eye(len(centres))[nearest(_flat(block), centres)] for block in blocks)
@@ -139,6 +144,10 @@ def _posteriors(log_densities: Floats) -> tuple[Floats, float]:
     densities = np.exp(np.maximum(log_densities - peak, -100))
     total = densities.sum(axis=1, keepdims=True)
     return densities / total, float((peak + np.log(total)).sum())
+
+
+def _blocks(rows: Floats) -> list[Floats]:
+    return np.split(rows, range(_BLOCK_ROWS, len(rows), _BLOCK_ROWS))
 
 
 def _flat(values: Floats) -> Floats:

@@ -3,7 +3,7 @@
 SIMPLS needs only XᵀX and XᵀY, so each fold's are found once and subtracted from the whole.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
@@ -62,27 +62,52 @@ def simpls(moments: Moments, components: int) -> LinearMap:
     return LinearMap(weights, (moments.y - moments.x @ weights) / moments.count)
 
 
+def least_squares(moments: Moments) -> LinearMap:
+    """The full-rank regression, by the pseudoinverse (4.6)."""
+    mean_x = moments.x / moments.count
+    variances, axes = np.linalg.eigh(moments.xx - np.outer(mean_x, moments.x))
+    kept = variances > _EXHAUSTED * np.trace(moments.xx)
+    covariance = moments.xy - np.outer(mean_x, moments.y)
+    weights = (axes[:, kept] / variances[kept]) @ (axes[:, kept].T @ covariance)
+    return LinearMap(weights, moments.y / moments.count - mean_x @ weights)
+
+
+def total(folds: Iterable[Moments]) -> Moments:
+    return reduce(Moments.__add__, folds)
+
+
 def cross_validated_pls(
     sentences: Sequence[Sentence], rows: Callable[[Sentence], tuple[Floats, Floats]]
 ) -> LinearMap:
-    """PLS from the predictors and responses that `rows` gives for each sentence.
+    """PLS from the predictors and responses that `rows` gives for each sentence."""
+    folds = fold_moments(sentences, rows)
+    return simpls(total(folds), cross_validated_size(folds))
+
+
+def cross_validated_size(folds: Sequence[Moments]) -> int:
+    """The number of components that best predicts each fold from the others."""
+    whole = total(folds)
+    usable = [fold for fold in folds if 0 < fold.count < whole.count]
+    return _best_size([held_out_gains(whole - fold, fold) for fold in usable])
+
+
+def fold_moments(
+    sentences: Sequence[Sentence], rows: Callable[[Sentence], tuple[Floats, Floats]]
+) -> list[Moments]:
+    """The moments of up to ten folds.
 
     Folds are runs of whole sentences, because neighbouring frames predict each other. Where
     that would leave one fold, its frames are cut into runs.
     """
 
     def moments(fold: Sequence[int]) -> Moments:
-        return reduce(Moments.__add__, (Moments.of(*rows(sentences[index])) for index in fold))
+        return total(Moments.of(*rows(sentences[index])) for index in fold)
 
     if len(sentences) > 1:
         runs = np.array_split(np.arange(len(sentences)), min(FOLDS, len(sentences)))
-        folds = parallel_map(moments, [run.tolist() for run in runs])
-    else:
-        x, y = (np.array_split(side, FOLDS) for side in rows(sentences[0]))
-        folds = list(map(Moments.of, x, y))
-    whole = reduce(Moments.__add__, folds)
-    folds = [fold for fold in folds if 0 < fold.count < whole.count]
-    return simpls(whole, _best_size([held_out_gains(whole - fold, fold) for fold in folds]))
+        return parallel_map(moments, [run.tolist() for run in runs])
+    x, y = (np.array_split(side, FOLDS) for side in rows(sentences[0]))
+    return list(map(Moments.of, x, y))
 
 
 def held_out_gains(train: Moments, held_out: Moments) -> Iterator[float]:

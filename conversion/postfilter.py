@@ -40,6 +40,23 @@ class GlobalVariance:
         return self.centre + self.gain * (mcep - self.centre)
 
 
+@dataclass(frozen=True)
+class FormantEmphasis:
+    """The mel-cepstral postfilter: deepens the spectrum's peaks and valleys by 1 + β.
+
+    The first coefficient, which is the tilt, stays as it is. Synthesis restores the power.
+    """
+
+    emphasis: float
+
+    @classmethod
+    def fit(cls, data: TrainingSet, *, mapper: Part, emphasis: float) -> Self:
+        return cls(emphasis)
+
+    def apply(self, mcep: Floats) -> Floats:
+        return np.hstack([mcep[:, :1], (1 + self.emphasis) * mcep[:, 1:]])
+
+
 class Unfiltered(Untrained):
     def apply(self, mcep: Floats) -> Floats:
         return mcep

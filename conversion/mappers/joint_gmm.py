@@ -8,13 +8,40 @@ import numpy as np
 from conversion.arrays import Floats
 from conversion.features import Features
 from conversion.gmm import JointGmm
+from conversion.mappers.posteriors import frame_posteriors
+from conversion.mappers.sizes import DIAGONAL_MIXTURES, FULL_MIXTURES, TRAJECTORY_MIXTURES, thinned
 from conversion.parts import TrainingSet, aligned_rows
 from conversion.trajectory import most_likely_trajectory, with_deltas
 
-# Table 7.1's counts for twenty sentences, which the thesis puts at about 11,000 frames.
-_THESIS_FRAMES = 11_000
-_TRAJECTORY_MIXTURES = 128
-_FULL_MIXTURES = 4
+
+@dataclass(frozen=True)
+class DiagonalGmm:
+    """GMM-D: each frame's expected target (4.17), with all four blocks diagonal."""
+
+    gmm: JointGmm
+    smooth_posteriors: bool
+
+    full = False
+
+    @classmethod
+    def fit(cls, data: TrainingSet, *, mixtures: int | None, smooth_posteriors: bool) -> Self:
+        x, y = aligned_rows(data.same_voicing(), lambda utterance: utterance.mcep)
+        count = mixtures or (FULL_MIXTURES if cls.full else DIAGONAL_MIXTURES).at(len(x))
+        gmm = data.shared(
+            (JointGmm, count, cls.full),
+            lambda: JointGmm.fit(thinned(x), thinned(y), count, full=cls.full),
+        )
+        return cls(gmm, smooth_posteriors)
+
+    def predict(self, source: Features) -> Floats:
+        weights = frame_posteriors(self.gmm.source, source.mcep, smooth=self.smooth_posteriors)
+        return self.gmm.regress(source.mcep, weights)
+
+
+class FullGmm(DiagonalGmm):
+    """GMM-F: the same with full covariances."""
+
+    full = True
 
 
 @dataclass(frozen=True)
@@ -26,9 +53,8 @@ class TrajectoryGmm:
     @classmethod
     def fit(cls, data: TrainingSet, *, mixtures: int | None) -> Self:
         x, y = aligned_rows(data.same_voicing(), lambda utterance: with_deltas(utterance.mcep))
-        # Table 7.1 grows in step with the data, up to where a larger model is only slower.
-        scaled = round(_TRAJECTORY_MIXTURES * min(len(x) / _THESIS_FRAMES, 1))
-        return cls(JointGmm.fit(x, y, mixtures or max(scaled, 1), full=False))
+        count = mixtures or TRAJECTORY_MIXTURES.at(len(x))
+        return cls(JointGmm.fit(thinned(x), thinned(y), count, full=False))
 
     def predict(self, source: Features) -> Floats:
         x = with_deltas(source.mcep)
@@ -46,9 +72,7 @@ class AperiodicityGmm:
     @classmethod
     def fit(cls, data: TrainingSet) -> Self:
         x, y = aligned_rows(data.voiced_targets(), lambda utterance: utterance.aperiodicity_db)
-        # Table 7.1 doubles the count for four times the data.
-        scaled = round(_FULL_MIXTURES * (len(x) / _THESIS_FRAMES) ** 0.5)
-        return cls(JointGmm.fit(x, y, max(scaled, 1), full=True))
+        return cls(JointGmm.fit(thinned(x), thinned(y), FULL_MIXTURES.at(len(x)), full=True))
 
     def predict(self, source: Features) -> Floats:
         x = source.aperiodicity_db

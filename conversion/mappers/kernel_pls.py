@@ -1,4 +1,4 @@
-"""Dynamic kernel PLS for the spectrum (6.1), and for aperiodicity and voicing (6.4)."""
+"""Kernel PLS for the spectrum (6.1), and for aperiodicity and voicing (6.4)."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from conversion.arrays import Floats
-from conversion.dynamics import DynamicPls
+from conversion.dynamics import FrameRegression
 from conversion.features import BASE_BANDS, BASE_ORDER, Features
 from conversion.kernel import Kernel
 from conversion.parts import TrainingSet, aligned_rows
@@ -29,16 +29,26 @@ class SpectrumPls:
     """DKPLS, on the predictors of (6.4)."""
 
     kernel: Kernel
-    pls: DynamicPls
+    pls: FrameRegression
+
+    dynamic = True
 
     @classmethod
     def fit(cls, data: TrainingSet, *, centres: int, kernel_width: float) -> Self:
         kernel = _kernel(data, "mcep", centres, kernel_width / BASE_ORDER)
-        pls = DynamicPls.fit(data.same_voicing(), lambda u: kernel(u.mcep), lambda u: u.mcep)
+        pls = FrameRegression.fit(
+            data.same_voicing(), lambda u: kernel(u.mcep), lambda u: u.mcep, dynamic=cls.dynamic
+        )
         return cls(kernel, pls)
 
     def predict(self, source: Features) -> Floats:
         return self.pls(self.kernel(source.mcep))
+
+
+class StaticKernelPls(SpectrumPls):
+    """KPLS (6.1.2)."""
+
+    dynamic = False
 
 
 @dataclass(frozen=True)
@@ -63,12 +73,12 @@ class ExcitationKernels:
 @dataclass(frozen=True)
 class AperiodicityPls:
     kernels: ExcitationKernels
-    pls: DynamicPls
+    pls: FrameRegression
 
     @classmethod
     def fit(cls, data: TrainingSet) -> Self:
         kernels = ExcitationKernels.fit(data)
-        pls = DynamicPls.fit(data.voiced_targets(), kernels, lambda u: u.aperiodicity_db)
+        pls = FrameRegression.fit(data.voiced_targets(), kernels, lambda u: u.aperiodicity_db)
         return cls(kernels, pls)
 
     def predict(self, source: Features) -> Floats:
@@ -78,14 +88,16 @@ class AperiodicityPls:
 @dataclass(frozen=True)
 class VoicingPls:
     kernels: ExcitationKernels
-    pls: DynamicPls
+    pls: FrameRegression
     silence_db: float
 
     @classmethod
     def fit(cls, data: TrainingSet) -> Self:
         kernels = ExcitationKernels.fit(data)
         # With the pairs of mismatched voicing left out, it could only learn to copy.
-        pls = DynamicPls.fit(data.sentences, kernels, lambda u: u.voiced[:, None].astype(float))
+        pls = FrameRegression.fit(
+            data.sentences, kernels, lambda u: u.voiced[:, None].astype(float)
+        )
         return cls(kernels, pls, data.source_silence_db)
 
     def predict(self, source: Features) -> Floats:
