@@ -1,6 +1,7 @@
 """The vocoder's analysis of files, cached by their content."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,7 +35,7 @@ def check_files(paths: Iterable[Path], progress: Progress | None = None) -> dict
     recordings = {}
     for path, info in inspect_audio(paths, progress=progress).items():
         labels = find_labels(path)
-        recordings[path] = Recording(path, *info, labels, file_digest(labels) if labels else None)
+        recordings[path] = Recording(path, *info, labels, _labels_digest(labels))
     return recordings
 
 
@@ -56,3 +57,9 @@ def features_of(
     if recording.labels:
         return LabelledFeatures(**vars(features), labels=recording.labels)
     return features
+
+
+def _labels_digest(labels: Path | None) -> str | None:
+    with suppress(OSError):  # reported by the reader, to the systems that need labels
+        return file_digest(labels) if labels else None
+    return None

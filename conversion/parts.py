@@ -82,7 +82,7 @@ class AlignedSentence:
 @dataclass(frozen=True)
 class TrainingSet:
     sentences: Sequence[AlignedSentence]
-    """Every pair of speech frames, those of mismatched voicing included."""
+    """Every pair of speech frames, whatever their voicing, and silent ones without `drop_pairs`."""
     source_silence_db: float
     target_silence_db: float
     form: Parameterisation
@@ -97,7 +97,10 @@ class TrainingSet:
         form: Parameterisation,
         scheme: Scheme,
     ) -> "TrainingSet":
-        pairs, aligner = alignment.pairs, alignment.aligner
+        pairs, aligner = (
+            alignment.pairs if scheme.drop_pairs else alignment.steps,
+            alignment.aligner,
+        )
         sentences = [
             AlignedSentence(*utterances[n], *pairs[pairs[:, 0] == n, 1:].T)
             for n in np.unique(pairs[:, 0]).tolist()
@@ -106,6 +109,8 @@ class TrainingSet:
 
     def same_voicing(self) -> Sequence[AlignedSentence]:
         """The pairs that a spectral mapper learns from (3.2.2)."""
+        if not self.scheme.drop_pairs:
+            return self.sentences
         return self._select(lambda s: s.source_voiced == s.target_voiced)
 
     def voiced_targets(self) -> Sequence[AlignedSentence]:

@@ -2,11 +2,23 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
-from conversion.align import MAX_ALIGNED_SECONDS, Alignment, Utterances, align
+import numpy as np
+
+from conversion.align import (
+    MAX_ALIGNED_SECONDS,
+    Alignment,
+    Utterances,
+    align,
+    align_by,
+    split_steps,
+)
 from conversion.analysis import Pair, Recording, f0_range_of, features_of
+from conversion.arrays import Indices
+from conversion.boundaries import Misalignment, check_labelled, find_boundaries
 from conversion.cache import Cache, key_of
 from conversion.errors import ConversionError, ConversionWarning, listing
 from conversion.features import Parameterisation, working_rate
@@ -56,6 +68,7 @@ class Trainer:
             f0_range_of(speaker, cache) for speaker in zip(*pairs, strict=True)
         )
         self.alignment = cache.record(Alignment, self.key, self._align)
+        self._alignments = {Scheme(): self.alignment}
         self._report_mismatches()
 
     def analyse(self, pair: Pair) -> Utterances:
@@ -90,8 +103,54 @@ class Trainer:
 
     def data(self, scheme: Scheme) -> TrainingSet:
         if scheme not in self._data:
-            self._data[scheme] = TrainingSet.of(self._utterances, self.alignment, self.form, scheme)
+            alignment = self._aligned(scheme)
+            self._data[scheme] = TrainingSet.of(self._utterances, alignment, self.form, scheme)
         return self._data[scheme]
+
+    def misalignment(self, scheme: Scheme) -> Misalignment | None:
+        """P3's Table 1, over the training sentences with usable labels for both speakers."""
+        usable = {}
+        for n in np.unique(self.alignment.steps[:, 0]).tolist():
+            with suppress(ConversionError):
+                usable[n] = find_boundaries(self._pairs[n])
+        if not usable:
+            return None
+        try:
+            paths = split_steps(self._aligned(scheme).steps, len(self._pairs))
+        except ConversionError:  # the scheme needs the labels that some sentences lack
+            return None
+        return Misalignment.of(np.concatenate([b.errors_ms(paths[n]) for n, b in usable.items()]))
+
+    def misalignment_ms(self, scheme: Scheme) -> float | None:
+        found = self.misalignment(scheme)
+        return found.mean_ms if found else None
+
+    def _aligned(self, scheme: Scheme) -> Alignment:
+        # Dropping pairs changes no path, and only plain DTW has an end that could be free.
+        free_end = scheme.alignment == "dtw" and not scheme.forced_ends
+        scheme = scheme._replace(forced_ends=not free_end, drop_pairs=True)
+        if scheme not in self._alignments:
+            self._alignments[scheme] = self._cache.record(
+                Alignment, key_of(self.key, scheme), partial(self._realign, scheme)
+            )
+        return self._alignments[scheme]
+
+    def _realign(self, scheme: Scheme) -> Alignment:
+        """Every scheme has the default's silence levels, linear conversion and sentences."""
+        if scheme.alignment == "labels":
+            check_labelled(self._pairs)
+        aligner, sentences, trim = self.alignment.aligner, self._utterances, scheme.trim_silence
+
+        def path_of(n: int) -> Indices:
+            if scheme.alignment == "linear":
+                return aligner.linear_path(*sentences[n], trim=trim)
+            if scheme.alignment == "labels":
+                boundaries = find_boundaries(self._pairs[n])
+                return aligner.labelled_path(*sentences[n], boundaries, trim=trim)
+            return aligner.path(*sentences[n], trim=trim, forced_end=scheme.forced_ends)
+
+        mismatched = self.alignment.mismatched.tolist()
+        return align_by(path_of, sentences, aligner, mismatched, progress=self._progress)
 
     def _align(self) -> Alignment:
         return align(self._utterances, self._progress)
