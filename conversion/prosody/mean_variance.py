@@ -1,6 +1,5 @@
-"""F0 conversion by matching the mean and variance of log F0 (4.37)."""
+"""F0 conversion by matching the mean and variance of F0 (4.36), or of its log (4.37)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,6 +8,7 @@ import numpy as np
 from conversion.arrays import Floats, bridge
 from conversion.features import Features
 from conversion.parts import TrainingSet
+from conversion.speaker import ANY_VOICE
 
 _NEUTRAL_F0_HZ = 150.0
 _LEAST_SPREAD = 0.02
@@ -20,11 +20,15 @@ class LogF0:
     spread: float
 
     @classmethod
-    def of(cls, utterances: Sequence[Features], silence_db: float) -> Self:
-        # A tracker finds pitch in mains hum too, so only speech counts.
-        f0_hz = np.concatenate([u.f0_hz[u.voiced & (u.level_db > silence_db)] for u in utterances])
-        log_f0 = np.log(f0_hz if len(f0_hz) else [_NEUTRAL_F0_HZ])
+    def of(cls, f0_hz: Floats) -> Self:
+        log_f0 = np.log(f0_hz)
         return cls(float(log_f0.mean()), max(float(log_f0.std()), _LEAST_SPREAD))
+
+    def scores(self, f0_hz: Floats) -> Floats:
+        return (np.log(f0_hz) - self.mean) / self.spread
+
+    def f0_hz(self, scores: Floats) -> Floats:
+        return np.exp(self.mean + self.spread * scores)
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,48 @@ class LogMeanVariance:
 
     @classmethod
     def fit(cls, data: TrainingSet) -> Self:
-        return cls(
-            LogF0.of([sentence.source for sentence in data.sentences], data.source_silence_db),
-            LogF0.of([sentence.target for sentence in data.sentences], data.target_silence_db),
-        )
+        return cls(*map(LogF0.of, _spoken_f0_hz(data)))
 
     def predict(self, source: Features) -> Floats:
-        """F0 in Hz for every frame, since any of them may turn voiced."""
-        scores = np.zeros(len(source))
-        if source.voiced.any():
-            f0_hz = bridge(source.f0_hz[:, None], source.voiced)[:, 0]
-            scores = (np.log(f0_hz) - self.source.mean) / self.source.spread
-        return np.exp(self.target.mean + self.target.spread * scores)
+        return self.target.f0_hz(self.source_scores(source))
+
+    def source_scores(self, source: Features) -> Floats:
+        return self.source.scores(_unbroken_f0_hz(source, np.exp(self.source.mean)))
+
+
+@dataclass(frozen=True)
+class MeanVariance:
+    source_mean_hz: float
+    target_mean_hz: float
+    gain: float
+
+    @classmethod
+    def fit(cls, data: TrainingSet) -> Self:
+        source, target = speakers = _spoken_f0_hz(data)
+        spreads = [max(f0_hz.std(), _LEAST_SPREAD * f0_hz.mean()) for f0_hz in speakers]
+        return cls(float(source.mean()), float(target.mean()), float(spreads[1] / spreads[0]))
+
+    def predict(self, source: Features) -> Floats:
+        offsets_hz = _unbroken_f0_hz(source, self.source_mean_hz) - self.source_mean_hz
+        # A straight line can pass below 0 Hz, which would unvoice the frame.
+        return np.maximum(self.target_mean_hz + self.gain * offsets_hz, ANY_VOICE.floor_hz)
+
+
+def _spoken_f0_hz(data: TrainingSet) -> list[Floats]:
+    """The source's and the target's. A tracker finds pitch in mains hum too, so only in speech."""
+    speakers = (
+        ([sentence.source for sentence in data.sentences], data.source_silence_db),
+        ([sentence.target for sentence in data.sentences], data.target_silence_db),
+    )
+    spoken = (
+        np.concatenate([u.f0_hz[u.voiced & (u.level_db > silence_db)] for u in utterances])
+        for utterances, silence_db in speakers
+    )
+    return [f0_hz if len(f0_hz) else np.array([_NEUTRAL_F0_HZ]) for f0_hz in spoken]
+
+
+def _unbroken_f0_hz(utterance: Features, usual_hz: float) -> Floats:
+    """F0 for every frame, since any of them may turn voiced."""
+    if not utterance.voiced.any():
+        return np.full(len(utterance), usual_hz)
+    return bridge(utterance.f0_hz[:, None], utterance.voiced)[:, 0]
