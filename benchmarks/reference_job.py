@@ -19,8 +19,9 @@ from typing import NamedTuple
 
 TRAIN, LAST = 20, 50
 SYSTEMS = {
+    "kernel-ridge": [],
+    "kernel-ridge, no postfilter": ["--set", "postfilter=none"],
     "dkpls": ["--method", "dkpls"],
-    "dkpls, no postfilter": ["--method", "dkpls", "--set", "postfilter=none"],
     "mlgmm-d": ["--method", "mlgmm-d"],
 }
 EVALAPP = ["-c", "from evalapp.cli import main; main()"]

@@ -11,7 +11,7 @@ from conversion.mappers import APERIODICITY, METHODS, POSTFILTERS, SMOOTHERS, VO
 from conversion.prosody import DURATIONS, F0_METHODS
 from conversion.validation import Settings
 
-DEFAULT_METHOD = "dkpls"
+DEFAULT_METHOD = "kernel-ridge"
 MIN_WORKING_RATE = 16_000
 MAX_WORKING_RATE = 48_000
 

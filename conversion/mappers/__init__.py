@@ -30,10 +30,13 @@ def _gmm_options(*, most: int, smooth: bool) -> dict[str, Option]:
 
 METHODS = {
     "kernel-ridge": Choice(
-        "mappers.kernel_ridge:KernelRidge",
-        "Ridge regression on a Gaussian kernel of each frame and its context",
-        {"centres": Option(Annotated[int, Field(ge=1, le=4000)], 1000, "Kernel centres")},
-        _KERNEL_EXCITATION,
+        "mappers.kernel_ridge:SpectrumRidge",
+        "Ridge regression on a Laplacian kernel of each frame and its context",
+        {
+            "centres": Option(Annotated[int, Field(ge=1, le=4000)], 1000, "Kernel centres"),
+            "ridge": Option(Width, 1.0, "The penalty's strength; more gives a smoother map"),
+        },
+        {"aperiodicity": "kernel-ridge", "voicing": "kernel-ridge"},
     ),
     "dkpls": Choice(
         "mappers.kernel_pls:SpectrumPls",
@@ -126,12 +129,14 @@ POSTFILTERS = {
 }
 
 APERIODICITY = {
+    "kernel-ridge": Choice("mappers.kernel_ridge:AperiodicityRidge", "Kernel ridge regression"),
     "copy": Choice("mappers.copied:CopiedAperiodicity", "The source's own"),
     "gmm-f": Choice("mappers.joint_gmm:AperiodicityGmm", "A full joint GMM on the bands"),
     "dkpls": Choice("mappers.kernel_pls:AperiodicityPls", "DKPLS from spectrum and excitation"),
 }
 
 VOICING = {
+    "kernel-ridge": Choice("mappers.kernel_ridge:VoicingRidge", "Kernel ridge regression"),
     "copy": Choice("mappers.copied:CopiedVoicing", "The source's own"),
     "dkpls": Choice("mappers.kernel_pls:VoicingPls", "DKPLS from spectrum and excitation"),
 }

@@ -15,7 +15,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--source", type=_FOLDER, required=True, help="The source speaker's recordings.")
 @click.option("--target", type=_FOLDER, required=True, help="The target speaker's recordings.")
 @click.option("--out", type=_FILE, required=True, help="The model file to write.")
-@click.option("--method", metavar="NAME", help="The spectral method.  [default: dkpls]")
+@click.option("--method", metavar="NAME", help="The spectral method.  [default: kernel-ridge]")
 @click.option(
     "--sentences",
     type=click.IntRange(min=1),

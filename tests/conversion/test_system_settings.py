@@ -10,14 +10,14 @@ from conversion.validation import explain
 
 
 def test_each_method_brings_the_defaults_of_its_thesis_system():
-    proposed, baseline = SystemSettings(), SystemSettings(method="mlgmm-d")
+    proposed, baseline = SystemSettings(method="dkpls"), SystemSettings(method="mlgmm-d")
     assert (proposed.method, proposed.aperiodicity, proposed.voicing) == ("dkpls",) * 3
     assert (baseline.aperiodicity, baseline.voicing) == ("gmm-f", "copy")
 
 
 def test_strings_from_a_command_line_are_parsed():
     settings = SystemSettings.model_validate({"centres": "50", "rate": "22050", "voicing": "copy"})
-    assert settings.options("method") == {"centres": 50, "kernel_width": 10}
+    assert settings.options("method") == {"centres": 50, "ridge": 1}
     assert (settings.rate, settings.voicing) == (22_050, "copy")
 
 
@@ -34,9 +34,9 @@ def test_settings_survive_a_dump(method):
         ({"method": "dkpsl"}, "method: unknown value 'dkpsl'. Did you mean 'dkpls'?"),
         ({"postfiltr": "none"}, "Did you mean 'postfilter'?"),
         ({"centers": 9}, "Did you mean 'centres'?"),
-        ({"mixtures": 9}, "unknown key 'mixtures' for dkpls"),
+        ({"mixtures": 9}, "unknown key 'mixtures' for kernel-ridge"),
         ({"centres": "0"}, "centres: Input should be greater"),
-        ({"kernel_width": "nan"}, "kernel_width: "),
+        ({"ridge": "nan"}, "ridge: "),
         ({"rate": 8000}, "rate: Input should be greater than or equal to 16000"),
         ({"method": ["dkpls"]}, "method: Input should be a valid string"),
     ],
