@@ -16,6 +16,8 @@ SIDES = ("A", "B")
 
 class Abx(OtherSentence):
     columns = ("system", "sentence", "correct", "pair", "first_played", "answer")
+    # X's speaker alternates, so alternating the order too would keep the right answer on one side.
+    checks_per_order = 2
 
     source: str = "source"
     target: str = "target"

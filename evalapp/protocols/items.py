@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from random import Random
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from conversion.errors import counted, listing
 from evalapp.protocols.base import Protocol, Seat, View
@@ -36,6 +36,9 @@ class Check(NamedTuple):
 
 
 class ItemProtocol(Protocol):
+    checks_per_order: ClassVar[int] = 1
+    """How many checks in a row play their clips in one order."""
+
     systems: Names = []
     practice: Count | None = None
     labels: list[Words] = []
@@ -148,7 +151,7 @@ class ItemProtocol(Protocol):
 
         def extra(condition: Any, index: int) -> Draw:
             item = rng.choice(spare[index % len(spare)])
-            return Draw(condition, item, bool((index + seat.slot) % 2))
+            return Draw(condition, item, bool((index // self.checks_per_order + seat.slot) % 2))
 
         trials = [self._step("trial", draw, material, rng) for draw in draws]
         checks = self.checks()

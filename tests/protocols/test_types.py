@@ -202,3 +202,14 @@ def test_or_is_taught_the_voices(lab):
     assert set(responses["alternatives"]) == {2, 3}
     assert responses["sentence"].min() == "s04"
     assert "taught the voices" in lab.run("results", "trial-run")
+
+
+@pytest.mark.parametrize("side", ["A", "B"])
+def test_always_pressing_one_side_fails_an_abx_check_in_every_slot(lab, side):
+    tests = toml_tests(f"abx\nnatural_x = 2\n{BOTH}\ntrials = 2")
+    lab.tones(8, VOICES).build(tests=tests, systems=VOICES)
+    for _ in range(2):
+        listener = lab.listener()
+        for _ in listener.trials():
+            listener.answer(side)
+    assert lab.export()("listeners")["checks_failed"].tolist() == [1, 1]
