@@ -4,22 +4,22 @@ A row of `lpc` is the inverse filter A(z), from its leading 1. LSFs ascend, in r
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from conversion.arrays import Floats, Indices, decibels
 from conversion.audio import Audio, resample
 from conversion.errors import ConversionError
 from conversion.features import FRAMES_PER_SECOND, Features
 
-WINDOW_SECONDS = 0.025
-
+_WINDOW_SECONDS = 0.025
 _BLOCK_FRAMES = 1000
 # A floor 90 dB down keeps the filter of a pure tone stable.
 _NOISE_FLOOR = 1e-9
-_TINY_POWER = 1e-20
+_TINY_POWER = 1e-30
 
 
 class Predictor(NamedTuple):
@@ -27,6 +27,11 @@ class Predictor(NamedTuple):
     """(frames, order + 1)"""
     reflections: Floats
     """(frames, order)"""
+
+
+def blocks(rows: NDArray[Any]) -> list[NDArray[Any]]:
+    """`rows` a few seconds at a time, which bounds the memory of work on them."""
+    return np.split(rows, range(_BLOCK_FRAMES, len(rows), _BLOCK_FRAMES))
 
 
 def waveform(utterance: Features, rate: int, new_rate: int) -> Audio:
@@ -38,11 +43,10 @@ def waveform(utterance: Features, rate: int, new_rate: int) -> Audio:
 
 def windowed(audio: Audio, frames: Indices) -> Iterator[Floats]:
     """Blocks of rows: the samples around each of the 5 ms `frames`, under a Hamming window."""
-    width = round(WINDOW_SECONDS * audio.rate)
+    width = round(_WINDOW_SECONDS * audio.rate)
     spans = sliding_window_view(np.pad(audio.samples, (width // 2, width)), width)
     centres = frames * audio.rate // FRAMES_PER_SECOND
-    for start in range(0, max(len(frames), 1), _BLOCK_FRAMES):
-        yield spans[centres[start : start + _BLOCK_FRAMES]] * np.hamming(width)
+    return (spans[block] * np.hamming(width) for block in blocks(centres))
 
 
 def analyse_lpc(audio: Audio, frames: Indices, order: int) -> Predictor:
@@ -67,9 +71,10 @@ def levinson(correlation: Floats) -> Predictor:
 def to_lsf(reflections: Floats) -> Floats:
     """(frames, order), from the split Levinson recursions, which need no search for roots."""
     before = np.insert(reflections[:, :-1], 0, 1, axis=1)
-    symmetric = _zeros((1 + before) * (1 - reflections))
-    antisymmetric = _zeros(((1 - before) * (1 + reflections))[:, 1:])
-    return np.sort(np.hstack([symmetric, antisymmetric]), axis=1)
+    symmetric = (1 + before) * (1 - reflections)
+    antisymmetric = ((1 - before) * (1 + reflections))[:, 1:]
+    angles = [np.vstack([*map(_zeros, blocks(half))]) for half in (symmetric, antisymmetric)]
+    return np.sort(np.hstack(angles), axis=1)
 
 
 def from_lsf(lsf: Floats) -> Floats:
@@ -104,11 +109,7 @@ def _zeros(weights: Floats) -> Floats:
     weights = np.pad(weights, ((0, 0), (0, weights.shape[1] % 2)))
     even, odd = weights[:, ::2], weights[:, 1::2]
     n = np.arange(even.shape[1])
-    angles = np.empty_like(even)
-    for start in range(0, len(even), _BLOCK_FRAMES):
-        block = slice(start, start + _BLOCK_FRAMES)
-        matrix = np.zeros((len(even[block]), len(n), len(n)))
-        matrix[:, n, n] = even[block] + odd[block]
-        matrix[:, n[1:], n[:-1]] = np.sqrt(even[block, 1:] * odd[block, :-1])
-        angles[block] = np.arccos(np.clip(np.linalg.eigvalsh(matrix) / 2 - 1, -1, 1))
-    return angles
+    matrix = np.zeros((len(even), len(n), len(n)))
+    matrix[:, n, n] = even + odd
+    matrix[:, n[1:], n[:-1]] = np.sqrt(even[:, 1:] * odd[:, :-1])
+    return np.arccos(np.clip(np.linalg.eigvalsh(matrix) / 2 - 1, -1, 1))
