@@ -8,7 +8,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import LinearRegression
 
 from conversion.kernel import Kernel
-from conversion.pls import Moments, cross_validated_pls, held_out_gains, simpls
+from conversion.pls import Moments, cross_validated_pls, held_out_gains, least_squares, simpls
 
 
 def problem(seed, responses, rows=80, predictors=8):
@@ -30,6 +30,7 @@ def test_all_components_give_least_squares_even_on_repeated_predictors(seed, res
     twice = np.hstack([x, x])
     expected = LinearRegression().fit(x, y).predict(x)
     np.testing.assert_allclose(simpls(Moments.of(twice, y), 16)(twice), expected, atol=1e-6)
+    np.testing.assert_allclose(least_squares(Moments.of(twice, y))(twice), expected, atol=1e-6)
 
 
 def test_gains_from_moments_equal_those_from_predicting():

@@ -1,6 +1,9 @@
 """Whole systems: every registry entry, awkward audio, and real speech."""
 
+import re
+import warnings
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -8,31 +11,43 @@ import soundfile
 from scipy.signal import lfilter
 
 import conversion
-from conversion import Audio, ConversionWarning, read_audio, write_wav
+from conversion import (
+    Audio,
+    ConversionError,
+    ConversionWarning,
+    SystemSettings,
+    read_audio,
+    write_wav,
+)
 from conversion.align import align
+from conversion.analysis import check_files
+from conversion.arrays import serial_blas
 from conversion.audio import resample
 from conversion.batch import convert_pair
+from conversion.cache import Cache
 from conversion.corpus import find_sentences
 from conversion.dtw import dtw
 from conversion.features import Parameterisation
-from conversion.mappers import APERIODICITY, METHODS, POSTFILTERS, VOICING
+from conversion.mappers import METHODS
 from conversion.measures.distortion import mel_cepstral_distortion
-from conversion.prosody import F0_METHODS
+from conversion.settings import REGISTRIES
 from conversion.speaker import ANY_VOICE
+from conversion.training import Trainer
 from conversion.vocoder import analyse, synthesise
 
 # Garbage that is collected here may be another test's.
 pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning")
 
 NARROW = Parameterisation(16_000)
-REGISTRIES = {
-    "aperiodicity": APERIODICITY,
-    "voicing": VOICING,
-    "f0": F0_METHODS,
-    "postfilter": POSTFILTERS,
-}
-CASES = [{"method": method, "sentences": count} for method in METHODS for count in (1, 5)]
-CASES += [{key: name} for key, names in REGISTRIES.items() for name in names]
+OTHER_PARTS = [
+    {"method": "pls", key: name}
+    for key, names in REGISTRIES.items()
+    for name in names
+    if name != getattr(SystemSettings(method="pls"), key) and key != "method"
+]
+ENTRIES = [{"method": method} for method in METHODS] + OTHER_PARTS
+CASES = [({"method": method}, count) for count in (1, 5, 20) for method in METHODS]
+CASES += [(keys, 5) for keys in OTHER_PARTS]
 
 
 def heard(audio):
@@ -55,21 +70,77 @@ def held_out(john, linda):
     return source, heard(source), heard(read_audio(linda[-1]))
 
 
-@pytest.mark.parametrize("keys", CASES, ids=str)
+@pytest.fixture(scope="module", autouse=True)
+def one_blas_thread():
+    with serial_blas():
+        yield
+
+
+def trainer_of(pairs, folder=None):
+    recordings = check_files(path for pair in pairs for path in pair)
+    pairs = [(recordings[source], recordings[target]) for source, target in pairs]
+    return Trainer(pairs, NARROW, Cache(folder), None)
+
+
+def system_or_refusal(trainer, keys):
+    """The system, or None if it says how many sentences it needs."""
+    try:
+        return trainer.system(SystemSettings(**keys))
+    except ConversionError as error:
+        if not re.search(r"\d+ (\w+ )?sentences", str(error)):
+            raise
+        return None
+
+
+def parallel_files(source, target):
+    return list(zip(find_sentences(source).values(), find_sentences(target).values(), strict=True))
+
+
+@pytest.fixture(scope="module")
+def arctic(shared_data):
+    return parallel_files(shared_data / "arctic/bdl", shared_data / "arctic/slt")
+
+
+@pytest.fixture(scope="module")
+def arctic_trainer(arctic, warm_cache):
+    return cache(lambda count: trainer_of(arctic[:count], warm_cache))
+
+
+@pytest.fixture(scope="module")
+def short(arctic):
+    """The shortest sentence that nothing trains on, as `held_out` gives it."""
+    source, target = map(read_audio, min(arctic[20:], key=lambda pair: pair[0].stat().st_size))
+    return source, heard(source), heard(target)
+
+
+@pytest.mark.parametrize(("keys", "count"), CASES, ids=str)
 def test_every_entry_trains_saves_and_moves_towards_the_target(
-    keys, train_demo, held_out, tmp_path
+    keys, count, arctic_trainer, short, tmp_path
 ):
-    audio, source, target = held_out
-    system = train_demo(**keys)
+    audio, source, target = short
+    system = system_or_refusal(arctic_trainer(count), keys)
+    if system is None:
+        assert count < 20
+        return
     conversion.save(system, tmp_path / "model")
 
-    output = conversion.load(tmp_path / "model").convert(audio)
+    output = conversion.load(tmp_path / "model").render(source)
 
-    assert np.array_equal(output.samples, system.convert(audio).samples)
-    assert (output.rate, len(output.samples)) == (22_050, len(audio.samples))
-    converted = heard(output)
+    assert np.isfinite(output.samples).all()
+    assert np.array_equal(output.samples, system.render(source).samples)
+    assert output.seconds == pytest.approx(audio.seconds, rel=0.3 if "duration" in keys else 1e-3)
+    assert 0.5 < output.samples.std() / audio.samples.std() < 2
+    write_wav(tmp_path / "out.wav", output)
+    written = read_audio(tmp_path / "out.wav")
+    assert (np.abs(written.samples) > 0.999).sum() <= 1
+    converted = heard(written)
     assert distance_db(converted, target) < distance_db(source, target)
     assert median_f0(converted) == pytest.approx(median_f0(target), rel=0.25)
+
+
+def test_a_system_works_at_its_recordings_rate(train_demo, held_out):
+    output = train_demo().convert(held_out[0])
+    assert (output.rate, len(output.samples)) == (22_050, len(held_out[0].samples))
 
 
 def test_the_postfilter_restores_the_targets_variance(trained, john, linda):
@@ -128,39 +199,45 @@ def whispered(audio):
 
 
 AWKWARD = {
-    "tone": lambda a: Audio(0.5 * np.sin(np.arange(20_000) * 0.1), a.rate),
+    "tone": lambda a: Audio(0.5 * np.sin(np.arange(8000) * 0.1), a.rate),
     "whisper": whispered,
-    "digital silence inside": lambda a: Audio(np.insert(a.samples, 30_000, np.zeros(9000)), a.rate),
+    "digital silence inside": lambda a: Audio(np.insert(a.samples, 9000, np.zeros(6000)), a.rate),
     "dc offset": lambda a: Audio(a.samples / 2 + 0.4, a.rate),
-    "a tenth of a second": lambda a: Audio(a.samples[20_000:22_205], a.rate),
-    "zeros": lambda a: Audio(np.zeros(9000), a.rate),
+    "50 ms": lambda a: Audio(a.samples[8000:8800], a.rate),
+    "zeros": lambda a: Audio(np.zeros(4000), a.rate),
 }
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("kind", AWKWARD)
-def test_awkward_audio_gives_finite_output(kind, method, train_demo, held_out):
-    output = train_demo(method=method).convert(AWKWARD[kind](held_out[0]))
-    assert np.abs(output.samples).max() < 10
+@pytest.fixture(scope="module")
+def awkward(short):
+    return {kind: heard(spoil(short[0])) for kind, spoil in AWKWARD.items()}
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_whispers_can_be_trained_on(method, folders, held_out):
-    for file in [*folders[0].iterdir(), *folders[1].iterdir()]:
-        samples, rate = whispered(read_audio(file))
-        file.unlink()
-        write_wav(file.with_suffix(".wav"), Audio(lfilter([1, -0.95], 1, samples), rate))
-    system = conversion.train(*folders, {"method": method}, sentences=2)
-    assert np.isfinite(system.convert(held_out[0]).samples).all()
+@pytest.mark.parametrize("keys", ENTRIES, ids=str)
+def test_awkward_audio_gives_finite_output(keys, arctic_trainer, awkward):
+    system = system_or_refusal(arctic_trainer(5), keys) or system_or_refusal(
+        arctic_trainer(20), keys
+    )
+    for kind, source in awkward.items():
+        assert np.abs(system.render(source).samples).max() < 10, kind
+
+
+@pytest.fixture(scope="module", params=["whisper", "tone", "50 ms"])
+def poor_trainer(request, arctic, short, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("poor")
+    pair = folder / "source.wav", folder / "target.wav"
+    for path, speaker in zip(pair, arctic[4], strict=True):
+        samples, rate = AWKWARD[request.param](read_audio(speaker))
+        write_wav(path, Audio(lfilter([1, -0.95], 1, samples), rate))
+    with warnings.catch_warnings(action="ignore", category=ConversionWarning):
+        return trainer_of([pair])
 
 
 @pytest.mark.filterwarnings("ignore::conversion.ConversionWarning")
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("kind", ["tone", "a tenth of a second"])
-def test_training_on_next_to_nothing_stays_finite(kind, method, held_out, tmp_path):
-    write_wav(tmp_path / "only.wav", AWKWARD[kind](held_out[0]))
-    system = conversion.train(tmp_path, tmp_path, {"method": method})
-    assert np.isfinite(system.convert(held_out[0]).samples).all()
+@pytest.mark.parametrize("keys", ENTRIES, ids=str)
+def test_training_on_next_to_nothing_stays_finite(keys, poor_trainer, short):
+    system = system_or_refusal(poor_trainer, keys)
+    assert system is None or np.isfinite(system.render(short[1]).samples).all()
 
 
 @pytest.mark.parametrize("noise", [0, 1e-3])
@@ -202,12 +279,14 @@ def test_speakers_who_share_names_but_no_text_are_told(folders, linda):
     ("source", "target", "most_db"),
     [("arctic/bdl", "arctic/slt", 5.6), ("vcc2016/SF1", "vcc2016/TM1", 6.1)],
 )
-def test_dkpls_beats_the_baseline_on_real_speech(source, target, most_db, shared_data, tmp_path):
-    files = (find_sentences(shared_data / speaker).values() for speaker in (source, target))
-    pairs = list(zip(*files, strict=True))
-    systems = {name: conversion.SystemSettings(method=name) for name in ("dkpls", "mlgmm-d")}
+def test_dkpls_beats_the_baselines_on_real_speech(source, target, most_db, shared_data, warm_cache):
+    pairs = parallel_files(shared_data / source, shared_data / target)
+    systems = {
+        name: SystemSettings(method=name) for name in ("dkpls", "pls", "gmm-d", "gmm-f", "mlgmm-d")
+    }
 
-    results = convert_pair(pairs[:20], pairs[20:26], systems, rate=16_000, cache=tmp_path)
+    results = convert_pair(pairs[:20], pairs[20:26], systems, rate=16_000, cache=warm_cache)
 
-    dkpls, baseline = (np.mean([each.mcd for each in results[name]]) for name in systems)
-    assert dkpls < baseline < most_db
+    dkpls, *baselines = (np.mean([each.mcd for each in results[name]]) for name in systems)
+    assert dkpls < min(baselines)
+    assert baselines[-1] < most_db
