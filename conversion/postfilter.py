@@ -1,12 +1,13 @@
 """Postfilters against oversmoothing (4.5.2)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from conversion.arrays import Floats
+from conversion.features import Features
 from conversion.mappers.copied import Untrained
 from conversion.parallel import parallel_map
 from conversion.parts import AlignedSentence, Part, TrainingSet
@@ -28,7 +29,9 @@ class GlobalVariance:
     @classmethod
     def fit(cls, data: TrainingSet, *, mapper: Part) -> Self:
         def convert(sentence: AlignedSentence) -> Floats:
-            return mapper.predict(sentence.source)[sentence.source_frames]
+            # A close fit varies more on its own sentences than on new ones, which would leave the
+            # gain too low. Backwards, they hold the same frames in contexts that it has not seen.
+            return mapper.predict(_backwards(sentence.source))[::-1][sentence.source_frames]
 
         converted = parallel_map(convert, data.sentences)
         natural = [sentence.target.mcep[sentence.target_frames] for sentence in data.sentences]
@@ -60,6 +63,11 @@ class FormantEmphasis:
 class Unfiltered(Untrained):
     def apply(self, mcep: Floats) -> Floats:
         return mcep
+
+
+def _backwards(utterance: Features) -> Features:
+    tracks = ("mcep", "power", "f0_hz", "aperiodicity_db", "samples")
+    return replace(utterance, **{name: getattr(utterance, name)[::-1].copy() for name in tracks})
 
 
 def _global_variance(utterances: Sequence[Floats]) -> Floats:
