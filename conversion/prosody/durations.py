@@ -25,8 +25,16 @@ class GlobalDuration:
 
     @classmethod
     def fit(cls, data: TrainingSet) -> Self:
-        source = sum(_speaking_frames(s.source_frames) for s in data.sentences)
-        target = sum(_speaking_frames(s.target_frames) for s in data.sentences)
+        # Some schemes pair silent frames too, which say nothing of the speaking rate.
+        spoken = [
+            s.where(
+                (s.source.level_db[s.source_frames] > data.source_silence_db)
+                & (s.target.level_db[s.target_frames] > data.target_silence_db)
+            )
+            for s in data.sentences
+        ]
+        source = sum(_speaking_frames(s.source_frames) for s in spoken)
+        target = sum(_speaking_frames(s.target_frames) for s in spoken)
         return cls(float(np.clip(target / source, *_STRETCH_LIMITS)))
 
     def predict(self, source: Features) -> Floats:

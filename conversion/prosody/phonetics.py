@@ -1,11 +1,10 @@
 """Syllables from phone labels in ARPAbet, with Festival's and TIMIT's additions."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 
-from conversion.labels import Phone
+from conversion.labels import Phone, is_pause
 
-_PAUSES = {"", "pau", "sil", "sp", "spn", "ssil", "brth", "h#", "#"}
 _BY_SONORITY = (
     "p t k b d g q ch jh pcl tcl kcl bcl dcl gcl epi",
     "f th s sh v dh z zh hh hv",
@@ -19,6 +18,7 @@ _SONORITY = {name: rank for rank, names in enumerate(_BY_SONORITY) for name in n
 _VOWEL = len(_BY_SONORITY) - 1
 # Other phone sets share most of ARPAbet's consonants, and few of its vowels.
 _KNOWN_SHARE = 0.9
+_ROUNDING_S = 0.005
 
 
 def is_vowel(phone: Phone) -> bool:
@@ -27,11 +27,22 @@ def is_vowel(phone: Phone) -> bool:
 
 def syllable_times_s(phones: Sequence[Phone]) -> list[tuple[float, float]]:
     """The start and end of a syllable for each vowel, or none if the phone set is unknown."""
-    phrases = [list(run) for pause, run in groupby(phones, _is_pause) if not pause]
+    phrases = _phrases(phones)
     known = [_name(phone) in _SONORITY for phrase in phrases for phone in phrase]
     if sum(known) < _KNOWN_SHARE * len(known):
         return []
     return [times for phrase in phrases for times in pairwise(_boundaries_s(phrase))]
+
+
+def _phrases(phones: Sequence[Phone]) -> list[list[Phone]]:
+    """The runs of phones between pauses, which may be labelled or left as gaps."""
+    phrases: list[list[Phone]] = []
+    for phone in phones:
+        if not is_pause(phone.name):
+            if not phrases or phone.start_s > phrases[-1][-1].end_s + _ROUNDING_S:
+                phrases.append([])
+            phrases[-1].append(phone)
+    return phrases
 
 
 def _boundaries_s(phrase: Sequence[Phone]) -> list[float]:
@@ -50,10 +61,6 @@ def _boundaries_s(phrase: Sequence[Phone]) -> list[float]:
 def _name(phone: Phone) -> str:
     """Without its stress mark."""
     return phone.name.lower().rstrip("012")
-
-
-def _is_pause(phone: Phone) -> bool:
-    return _name(phone) in _PAUSES
 
 
 def _sonority(phone: Phone) -> int:

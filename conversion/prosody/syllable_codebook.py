@@ -100,7 +100,8 @@ def _learn_selection(
     """
     if len(sources) < 2:
         return _LEAST_RADIUS, Tree.fit(contexts[:0], np.zeros(0, bool))
-    distances, others = (rows[:, 1:] for rows in _nearest(sources, sources, candidates + 1))
+    distances, entries = _nearest(sources, sources, candidates + 1)
+    others = entries[:, 1:]
     errors = np.linalg.norm(targets[others] - targets[:, None], axis=2)
     low, high = np.percentile(errors, _CLASS_PERCENTILES, axis=1, keepdims=True)
     good, bad = (errors < low).ravel(), (errors > high).ravel()

@@ -23,6 +23,7 @@ PAUSE_FRAMES = 30
 # Nasals and voiced stops are strong below this band, and fricatives above it.
 _VOWEL_BAND_HZ = (500, 3000)
 _BINS = 129
+_BLOCK_FRAMES = 4096
 _SMOOTHING_FRAMES = 3
 _PROMINENCE_DB = 1.0
 _QUIETEST_NUCLEUS_DB = -25.0
@@ -86,9 +87,12 @@ class SyllableFinder:
     def intensity_db(self, utterance: Features) -> Floats:
         """The smoothed level in the vowels' band, on the scale of `level_db`."""
         alpha = Parameterisation(self.rate).alpha
-        shares = to_envelope(utterance.mcep, np.full(len(utterance), 1 / _BINS), _BINS, alpha)
         band = slice(*np.searchsorted(np.linspace(0, self.rate / 2, _BINS), _VOWEL_BAND_HZ))
-        level_db = utterance.level_db + decibels(shares[:, band].sum(axis=1))
+        shares = [
+            to_envelope(mcep, np.ones(len(mcep)), _BINS, alpha)[:, band].sum(axis=1) / _BINS
+            for mcep in np.array_split(utterance.mcep, 1 + len(utterance) // _BLOCK_FRAMES)
+        ]
+        level_db = utterance.level_db + decibels(np.concatenate(shares))
         return gaussian_filter1d(level_db, _SMOOTHING_FRAMES)
 
     def nuclei(self, utterance: Features, intensity_db: Floats) -> Indices:

@@ -210,6 +210,11 @@ def test_syllables_from_labels(names, times):
     assert syllable_times_s(phones_of(names)) == times
 
 
+def test_a_gap_in_the_labels_is_a_pause():
+    phones = [Phone("aa", 0, 1), Phone("t", 1, 2), Phone("aa", 3, 4)]
+    assert syllable_times_s(phones) == [(0, 2), (3, 4)]
+
+
 def test_a_carried_syllable_leaves_out_the_other_speakers_pause():
     own = np.r_[10:50, 55:90]
     other = np.r_[20:60, 165:200]
@@ -274,3 +279,11 @@ def test_synthesis_lasts_as_long_as_predicted(john):
     audio = synthesise(retime(source, frame_positions(stretch)), FORM)
     assert stretch.mean() > 1.2
     assert audio.seconds == pytest.approx(stretch.sum() / FRAMES_PER_SECOND, abs=0.01)
+
+
+def test_paired_silence_is_no_part_of_the_speaking_rate():
+    source = utter(slopes(0))
+    target = retime(source, np.r_[np.zeros(200), np.arange(len(source))])
+    frames = np.arange(len(target))
+    part = fit("global", [AlignedSentence(source, target, np.maximum(frames - 200, 0), frames)])
+    assert part.stretch == 1
