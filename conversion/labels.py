@@ -16,7 +16,7 @@ _TIME = re.compile(r"(\d{1,15}([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?", re.ASCII | re.
 _COLOUR = re.compile(r"-?\d{1,3}")
 _STATE = re.compile(r"\[(\d{1,3})\]$")
 _CONTEXT = re.compile(r"[^-+]+-([^-+]+)\+")
-_PAUSES = {"pau", "sil", "sp", "h#", "#", "_", "ssil", "brth", "silb", "sile", "<sil>", "<p:>"}
+_PAUSES = {"pau", "sil", "sp", "spn", "h#", "#", "_", "ssil", "brth", "silb", "sile", "<sil>"}
 _HTK_UNITS_PER_SECOND = 10_000_000
 # A phone's mean length tells the unit, and rules out milliseconds and samples.
 _MEAN_PHONE_LIMITS_S = (0.001, 5.0)
