@@ -45,6 +45,15 @@ class Bars(Chart):
 
 
 @dataclass(frozen=True)
+class Scatter(Chart):
+    rows: pd.DataFrame
+    """`label`; `mean, ci_low, ci_high` across; and `score, score_low, score_high` up."""
+    axis: str
+    score_axis: str
+    percent: bool
+
+
+@dataclass(frozen=True)
 class Matrix(Chart):
     systems: Sequence[str]
     winners: Floats

@@ -60,7 +60,7 @@ class Document:
     lead: Sequence[str]
     tests: Sequence[TestSection]
     listeners: Part
-    objective: Table | None
+    objective: Sequence[Part]
     methods: Sequence[str]
 
 

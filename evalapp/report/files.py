@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from evalapp.report.charts import Scatter
 from evalapp.report.findings import Findings
 from evalapp.report.latex import latex_bytes
 from evalapp.report.outline import describe
@@ -36,4 +37,10 @@ def report_files(findings: Findings, *, folders: bool) -> dict[str, bytes]:
             drawing = drawings[test.name, chart.stem] = draw(chart, simulated=findings.simulated)
             files[f"{folder}{chart.stem}.svg"] = drawing.svg
             files[f"{folder}{chart.stem}.pdf"] = drawing.pdf
+    for chart in (chart for part in document.objective for chart in part.charts):
+        heard = isinstance(chart, Scatter)
+        drawing = drawings["", chart.stem] = draw(chart, simulated=findings.simulated and heard)
+        files |= {f"{chart.stem}.svg": drawing.svg, f"{chart.stem}.pdf": drawing.pdf}
+    if tables := document.objective and document.objective[0].tables:
+        files["objective.tex"] = latex_bytes(tables[0], simulated=False)
     return {"report.html": html_bytes(document, drawings)} | files

@@ -1,11 +1,12 @@
 """All that a report is written from."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
 from evalapp.stats.analysis import Analysis
+from evalapp.stats.measured import Measured
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,17 @@ class TestFindings:
 
 
 @dataclass(frozen=True)
+class ObjectiveFindings:
+    measured: Measured
+    scores: Mapping[str, pd.Series]
+    """Each test's figure for each system."""
+    model_sentences: Mapping[str, int]
+    """How many each speaker's identification model was given."""
+    unmeasured: str
+    """Why the study has no θst and no MCD, if so."""
+
+
+@dataclass(frozen=True)
 class Findings:
     title: str
     tests: Sequence[TestFindings]
@@ -34,6 +46,5 @@ class Findings:
     """Sentences for a paper on what all tests share: the audio and the equipment checks."""
     rules: Sequence[str] = ()
     """Each completes "Listeners were excluded if they …"."""
-    objective: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """`system, mcd`, for the systems that have it."""
+    objective: ObjectiveFindings | None = None
     notes: Sequence[str] = ()

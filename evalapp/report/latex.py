@@ -21,6 +21,7 @@ _ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
         "−": "$-$",
+        "θ": r"$\theta$",
         "“": "``",
         "”": "''",
     }

@@ -6,6 +6,7 @@ import pandas as pd
 
 from conversion.errors import counted
 from evalapp.report.findings import Findings, TestFindings
+from evalapp.report.objective import objective_methods
 from evalapp.report.outcomes import winners
 from evalapp.report.wording import CONFIDENCE, FOR_THE_SPEAKERS, WORDING, figure, joined, scope
 from evalapp.stats.analysis import ALPHA, Analysis
@@ -18,6 +19,7 @@ def methods(findings: Findings) -> list[str]:
         " ".join(_panel(findings)),
         *(" ".join(_test(test, named=len(findings.tests) > 1)) for test in findings.tests),
         " ".join(_statistics(analyses)),
+        " ".join(objective_methods(findings.objective)),
     ]
     paragraphs = [paragraph for paragraph in paragraphs if paragraph]
     return paragraphs if len(findings.tests) > 1 else [" ".join(paragraphs)]

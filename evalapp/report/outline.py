@@ -9,9 +9,10 @@ from evalapp.report import charts, sentences, tables
 from evalapp.report.document import Document, Part, Table, TestSection
 from evalapp.report.findings import Findings, TestFindings
 from evalapp.report.methods import methods
+from evalapp.report.objective import objective_parts
 from evalapp.report.outcomes import winners
 from evalapp.report.rows import MOST_LABELLED, main_rows, numbered, pair_rows
-from evalapp.report.wording import SIMULATED, WORDING, capital, figure, joined
+from evalapp.report.wording import SIMULATED, WORDING, capital, joined
 
 _MOST_ROWS = 600
 
@@ -30,7 +31,7 @@ def describe(findings: Findings) -> Document:
         lead,
         [_section(test) for test in findings.tests],
         _listeners(findings),
-        _objective(findings.objective),
+        objective_parts(findings),
         methods(findings),
     )
 
@@ -128,15 +129,3 @@ def _listeners(findings: Findings) -> Part:
         table = Table(f"{capital(what)} listeners", ["Listener", "Answers", "Reason"], cells, [1])
         listed.append(table.head(_MOST_ROWS, "listeners.csv"))
     return Part("Listeners", [" ".join(text)], tables=listed)
-
-
-def _objective(objective: pd.DataFrame) -> Table | None:
-    if objective.empty:
-        return None
-    return Table(
-        "Mel-cepstral distortion from the target",
-        ["System", "MCD (dB)"],
-        [[row.system, figure(row.mcd)] for row in objective.sort_values("mcd").itertuples()],
-        [1],
-        ["Measured before the postfilter. Lower is closer."],
-    )

@@ -10,9 +10,10 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from evalapp.report.charts import Bars, Chart, Matrix, Points
+from evalapp.report.charts import Bars, Chart, Matrix, Points, Scatter
 from evalapp.report.labels import fitted, lines_in, row_labels
 from evalapp.report.rows import MOST_LABELLED, numbered
+from evalapp.report.scatter import draw_scatter
 from evalapp.report.sheet import (
     ACCENT,
     GRID,
@@ -49,6 +50,9 @@ def draw(chart: Chart, *, simulated: bool) -> Drawing:
     if isinstance(chart, Matrix):
         with styled(chart.systems):
             return _matrix(chart, simulated).drawing()
+    if isinstance(chart, Scatter):
+        with styled(chart.rows["label"]):
+            return draw_scatter(chart, simulated).drawing()
     assert isinstance(chart, Points | Bars)
     with styled([*chart.rows["label"], *chart.rows["group"]]):
         sheet = _points(chart, simulated) if isinstance(chart, Points) else _bars(chart, simulated)

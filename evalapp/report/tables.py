@@ -37,7 +37,7 @@ def _names(rows: pd.DataFrame) -> list[str]:
     return [f"{number}. {label}" for number, label in enumerate(rows["label"], start=1)]
 
 
-def _reasons(names: Sequence[str], notes: pd.Series) -> list[str]:
+def reasons(names: Sequence[str], notes: pd.Series) -> list[str]:
     """Why figures are empty, each reason once."""
     noted = pd.Series(list(names), dtype=object).groupby(notes.to_numpy(object))
     return [
@@ -90,7 +90,7 @@ def estimates_table(analysis: Analysis, rows: pd.DataFrame, by: str = "") -> Tab
         [_subject(rows), *columns],
         cells,
         range(1, len(columns) + 1),
-        notes + _reasons(names, rows["note"]),
+        notes + reasons(names, rows["note"]),
     )
 
 
@@ -116,7 +116,7 @@ def _differences(
         list(columns),
         list(zip(*columns.values(), strict=True)),
         numeric,
-        [f"{sign} {note}".strip(), *_reasons(versus(rows), rows["note"])],
+        [f"{sign} {note}".strip(), *reasons(versus(rows), rows["note"])],
     )
 
 

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from evalapp.report.document import Table, printable
 from evalapp.report.findings import Findings
+from evalapp.report.objective import SPEAKER_PAIRS
 from evalapp.report.outline import describe
 from evalapp.report.sentences import comparisons_elsewhere
 from evalapp.report.wording import SIMULATED
@@ -35,16 +36,27 @@ def print_findings(findings: Findings) -> None:
         elif test.comparison_count:
             notes.append(comparisons_elsewhere(test.comparison_count))
         _print_part(console, "", notes)
-    if document.objective:
-        _print_table(console, document.objective)
+    for part in document.objective:
+        if part.title != SPEAKER_PAIRS:
+            _print_part(
+                console, part.title or "Objective measures", [] if part.title else part.text
+            )
+            for table in part.tables:
+                _print_table(console, table)
     _print_part(console, document.listeners.title, document.listeners.text)
     _print_part(console, "", document.lead)
+
+
+def print_table(table: Table) -> None:
+    _print_table(Console(highlight=False), table)
 
 
 def _text(text: str, style: str = "") -> Text:
     """Names are the user's, so nothing in them is markup, and a pipe may not encode them."""
     encoding = sys.stdout.encoding or "utf-8"
     plain = printable(text).replace("−", "-").replace("–", "-")
+    if not encoding.lower().startswith("utf"):
+        plain = plain.replace("θ", "theta_")
     return Text(plain.encode(encoding, "replace").decode(encoding), style)
 
 
@@ -59,7 +71,7 @@ def _print_table(console: Console, table: Table) -> None:
     for index, header in enumerate(table.headers):
         numeric = index in table.numeric
         shown.add_column(
-            header, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+            _text(header), justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
         )
     if len(table.rows) > _MOST_ROWS:
         table = table.head(_FIRST_ROWS, "the exported report")

@@ -13,6 +13,7 @@ from conversion.parallel import Progress, parallel_map
 from evalapp.errors import StudyError
 from evalapp.services.draft import corpus_rate, first_draft, resolve, second_draft, wanted_samples
 from evalapp.services.itinerary import expected_minutes
+from evalapp.services.measuring import measure_study
 from evalapp.services.sources import Sources, find_sources
 from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.services.study_file import read_study_file
@@ -42,7 +43,8 @@ def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> 
             earlier = load_build(connection, found.id) if found else None
             answered = bool(found and steps.has_real_answers(connection, found.id))
         if earlier and earlier.inputs_digest == digest and _audio_is_whole(earlier, store):
-            return _report(earlier, "is up to date")
+            measured = measure_study(store, earlier, study, sources, progress)
+            return _report(earlier, "has new measures" if measured else "is up to date")
         audio = inspect_audio(files, progress=progress)
         draft = second_draft(study, sources, draft, played, audio, script)
         script = resolve(study, draft)
@@ -63,7 +65,9 @@ def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> 
             "inputs_digest": digest,
             "loudness_lufs": samples.loudness_lufs,
         }
-        return _report(_save(store, script, material, samples.mcd, columns), "is built")
+        built = _save(store, script, material, samples.feature_mcd, columns)
+        measure_study(store, built, study, sources, progress)
+        return _report(built, "is built")
 
 
 def _inputs_digest(text: str, sources: Sources, wanted: list[Sample], files: list[Path]) -> str:
@@ -107,7 +111,7 @@ def _save(
     store: Store,
     script: Script,
     material: Material,
-    mcd: dict[Sample, float],
+    feature_mcd: dict[Sample, float],
     columns: dict[str, object],
 ) -> BuiltStudy:
     columns = (
@@ -130,7 +134,7 @@ def _save(
                 build_id = found.id
                 builds.amend(connection, build_id, state=state, **columns)
         build_id = build_id or builds.add(connection, script.name, state=state, **columns)
-        builds.set_samples(connection, build_id, material, mcd)
+        builds.set_samples(connection, build_id, material, feature_mcd)
         return load_build(connection, build_id)
 
 

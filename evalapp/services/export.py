@@ -32,7 +32,7 @@ def export_study(store: Store, name: str, out: Path, *, simulated: bool = False)
     for test, analysis in results.analyses.items():
         own = {"responses": results.responses[test]} | analysis.tables()
         tables |= {f"{test}/{stem}": table for stem, table in own.items()}
-    tables |= {"objective": results.objective, "overview": results.overview}
+    tables |= results.objective.tables() | {"overview": results.overview}
     return _write(out, results.findings, tables, results.study_file)
 
 

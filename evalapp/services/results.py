@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import pandas as pd
 
 from evalapp.protocols.mushra import HIDDEN_REFERENCE
-from evalapp.report.findings import Findings, TestFindings
+from evalapp.report.findings import Findings, ObjectiveFindings, TestFindings
+from evalapp.services.objective import objective_findings
 from evalapp.services.procedure import exclusion_rules, study_procedure
 from evalapp.services.responses import Responses, read_responses
 from evalapp.services.studies import BuiltStudy, load_study
 from evalapp.stats import screening
 from evalapp.stats.analyse import analyse
 from evalapp.stats.analysis import Analysis
+from evalapp.stats.measured import HEADLINES, Measured
 from evalapp.store import builds, listeners
 from evalapp.store.engine import Store
 
@@ -22,7 +25,7 @@ class Results:
     findings: Findings
     study_file: str
     responses: dict[str, pd.DataFrame]
-    objective: pd.DataFrame
+    objective: Measured
     overview: pd.DataFrame
 
     @property
@@ -39,13 +42,11 @@ def study_results(store: Store, name: str, *, simulated: bool = False) -> Result
         rehearsed = not simulated and listeners.of_build(
             connection, study.build_id, listeners.SIMULATED
         )
+        build = builds.load(connection, study.build_id)
         samples = builds.samples(connection, study.build_id)
     analyses = {test: analyse(table, study.tests[test].type) for test, table in responses.items()}
-    objective = pd.DataFrame(
-        [(s.name, s.pair, s.sentence, s.mcd) for s in samples if s.mcd is not None],
-        columns=["system", "pair", "sentence", "mcd"],
-    ).astype({"mcd": float})
-    overview = _overview(study, objective, analyses)
+    scores = {name: each.scores() for name, each in analyses.items() if each.kind != "sinewave"}
+    objective = objective_findings(build, samples, study.material, scores)
     tests = [
         TestFindings(
             name,
@@ -64,10 +65,11 @@ def study_results(store: Store, name: str, *, simulated: bool = False) -> Result
         simulated,
         study_procedure(study),
         exclusion_rules(study),
-        overview[["system", "mcd"]].dropna(),
+        objective,
         ["Simulated listeners are left out; --simulated shows them."] if rehearsed else [],
     )
-    return Results(findings, study.study_file, responses, objective, overview)
+    overview = _overview(study, objective)
+    return Results(findings, study.study_file, responses, objective.measured, overview)
 
 
 def _screened(study: BuiltStudy, stored: Responses) -> Responses:
@@ -99,10 +101,11 @@ def _flagged(roll: pd.DataFrame, analyses: Mapping[str, Analysis]) -> pd.DataFra
     )
 
 
-def _overview(
-    study: BuiltStudy, objective: pd.DataFrame, analyses: Mapping[str, Analysis]
-) -> pd.DataFrame:
-    columns = {"theta_st": float("nan"), "mcd": objective.groupby("system")["mcd"].mean()}
-    columns |= {name: each.scores() for name, each in analyses.items() if each.kind != "sinewave"}
+def _overview(study: BuiltStudy, objective: ObjectiveFindings) -> pd.DataFrame:
+    means = {measure: objective.measured.means(measure) for measure in HEADLINES}
+    columns = {measure: rows["mean"] for measure, rows in means.items()} | dict(objective.scores)
+    if not objective.unmeasured:
+        for measure, end in product(means, ("ci_low", "ci_high")):
+            columns.setdefault(f"{measure}_{end}", means[measure][end])
     systems = pd.Index(study.material.systems, name="system")
     return pd.DataFrame(columns, index=systems).reset_index()

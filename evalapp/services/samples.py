@@ -27,7 +27,7 @@ MOST_DROP_DB = 10.0
 @dataclass(frozen=True)
 class Samples:
     clips: dict[Sample, Clip]
-    mcd: dict[Sample, float]
+    feature_mcd: dict[Sample, float]
     loudness_lufs: float
 
 

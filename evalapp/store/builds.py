@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from evalapp.store.tables import BuildRow, Record, SampleRow
 from evalapp.study.material import Clip, Item, Material, Sample, Speaker
@@ -63,14 +63,31 @@ def material_columns(material: Material) -> dict[str, object]:
 
 
 def set_samples(
-    connection: Connection, build_id: int, material: Material, mcd: Mapping[Sample, float]
+    connection: Connection, build_id: int, material: Material, feature_mcd: Mapping[Sample, float]
 ) -> None:
+    """In place of any earlier ones, and of their measures."""
+    amend(connection, build_id, measures_digest=None, model_sentences=None)
     connection.execute(delete(SampleRow).where(SampleRow.build_id == build_id))
     rows = [
-        {"build_id": build_id, "position": position, "mcd": mcd.get(sample)}
+        {"build_id": build_id, "position": position, "feature_mcd": feature_mcd.get(sample)}
         | {"name": sample.name, "origin": sample.origin, "effect": sample.effect}
         | sample.item._asdict()
         | clip._asdict()
         for position, (sample, clip) in enumerate(material.clips.items())
     ]
     connection.execute(insert(SampleRow), rows)
+
+
+def set_measures(
+    connection: Connection,
+    build_id: int,
+    material: Material,
+    measures: Mapping[Sample, Mapping[str, object]],
+) -> None:
+    rows = [
+        {"at": position, **measures[sample]}
+        for position, sample in enumerate(material.clips)
+        if sample in measures
+    ]
+    where = SampleRow.build_id == build_id, SampleRow.position == bindparam("at")
+    connection.execute(update(SampleRow).where(*where), rows)

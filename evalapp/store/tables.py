@@ -57,6 +57,10 @@ class BuildRow(Base):
     script: Mapped[dict[str, Any]] = mapped_column(JSON)
     inputs_digest: Mapped[str]
     """Of the study file and all that it reads: tells that a rebuild has nothing to do."""
+    measures_digest: Mapped[str | None]
+    """Of all that the samples' measures were made from. Empty until they have been."""
+    model_sentences: Mapped[dict[str, int] | None] = mapped_column(JSON(none_as_null=True))
+    """How many sentences each speaker's identification model was given."""
     state: Mapped[str]
     """`open`, `paused` or `closed`."""
     speakers: Mapped[dict[str, Any]] = mapped_column(JSON)
@@ -79,7 +83,15 @@ class SampleRow(Base):
     sentence: Mapped[str]
     digest: Mapped[str]
     seconds: Mapped[float]
+    feature_mcd: Mapped[float | None]
+    """Of a method's features, before the postfilter."""
     mcd: Mapped[float | None]
+    """Of the finished audio."""
+    theta_st: Mapped[float | None]
+    identified: Mapped[str | None]
+    """The speaker whose model fits best."""
+    note: Mapped[str | None]
+    """Why a measure is empty."""
 
 
 class InvitationRow(Base):

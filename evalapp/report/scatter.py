@@ -1,0 +1,67 @@
+"""Listening scores against an objective measure, with each system named beside its point."""
+
+from itertools import product
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import Bbox
+
+from evalapp.report.charts import Scatter
+from evalapp.report.labels import fitted, lines_in
+from evalapp.report.sheet import ACCENT, GRID, INK, LINE_PT, MUTED, Sheet, width_pt
+from evalapp.report.wording import INTERVAL
+
+_SIZE_PT = 200, 150
+_GAP_PT = 3
+_MOST_STEPS = 4
+
+
+def draw_scatter(chart: Scatter, simulated: bool) -> Sheet:
+    key = [(f"Lines: {INTERVAL}s", None)]
+    sheet = Sheet(_SIZE_PT, left=40, bottom=30, right=6, key=key, simulated=simulated)
+    axes, rows = sheet.axes, chart.rows
+    axes.yaxis.set_visible(True)
+    axes.spines["left"].set_visible(True)
+    axes.tick_params("y", length=2.5, width=0.6, color=MUTED, labelcolor=INK)
+    axes.grid(color=GRID, lw=0.5)
+    axes.set_axisbelow(True)
+    axes.hlines(rows["score"], rows["ci_low"], rows["ci_high"], ACCENT, lw=0.8, alpha=0.5)
+    axes.vlines(rows["mean"], rows["score_low"], rows["score_high"], ACCENT, lw=0.8, alpha=0.5)
+    axes.plot(rows["mean"], rows["score"], "o", c=ACCENT, ms=4.5, mew=0)
+    axes.margins(0.14)
+    axes.set(xlabel=chart.axis, ylabel=chart.score_axis)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if chart.percent:
+        axes.set_yticks([tick for tick in axes.get_yticks()[1:-1] if -0.001 < tick < 1.001])
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _name_points(axes, chart)
+    return sheet
+
+
+def _name_points(axes: Axes, chart: Scatter) -> None:
+    """Each name takes the nearest free corner of its point, and is left out if there is none."""
+    points = chart.rows[["mean", "score"]].to_numpy(float)
+    low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
+    places = (points - low) / (high - low) * _SIZE_PT
+    taken = [Bbox([place - 2, place + 2]) for place in places]
+    for name, point, place in zip(fitted(chart.rows["label"]), points, places, strict=True):
+        size = np.array([width_pt([name]), lines_in([name]) * LINE_PT - 1])
+        for step, up, right in product(range(_MOST_STEPS), (1, -1), (1, -1)):
+            offset = np.array([right * _GAP_PT, up * (_GAP_PT + step * LINE_PT)])
+            corners = np.sort([place + offset, place + offset + size * [right, up]], axis=0)
+            inside = (corners >= 0).all() and (corners <= np.add(_SIZE_PT, 4)).all()
+            if inside and not Bbox(corners).count_overlaps(taken):
+                taken.append(Bbox(corners))
+                leader = {"arrowstyle": "-", "lw": 0.4, "color": MUTED, "shrinkA": 0}
+                axes.annotate(
+                    name,
+                    point,
+                    tuple(offset),
+                    textcoords="offset points",
+                    ha="left" if right > 0 else "right",
+                    va="bottom" if up > 0 else "top",
+                    arrowprops=leader if step else None,
+                )
+                break
