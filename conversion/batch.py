@@ -9,7 +9,7 @@ from conversion.analysis import Pair, Recording, check_files, f0_range_of, featu
 from conversion.arrays import Indices, serial_blas
 from conversion.cache import Cache, cached_wav, key_of
 from conversion.errors import ConversionError
-from conversion.features import Parameterisation, working_rate
+from conversion.features import Features, Parameterisation, working_rate
 from conversion.measures.distortion import mel_cepstral_distortion, scored_pairs
 from conversion.parallel import Progress, parallel_map
 from conversion.settings import SystemSettings
@@ -57,14 +57,14 @@ def convert_pair(
         [(recordings[source], recordings[target]) for source, target in pairs]
         for pairs in (train, test)
     )
-    benches: dict[Parameterisation, _Bench] = {}
+    benches: dict[Parameterisation, Bench] = {}
     results = {}
     with serial_blas():
         for name, settings in systems.items():
             form = parameterisation(settings, rate)
             if form not in benches:
                 trainer = Trainer(train_pairs, form, Cache(cache), progress)
-                benches[form] = _Bench(trainer, test_pairs, cache, progress)
+                benches[form] = Bench(trainer, test_pairs, cache, progress)
             results[name] = benches[form].convert(name, settings)
     return results
 
@@ -96,7 +96,7 @@ def vocode(
         return parallel_map(copy, jobs, label="Vocoding", progress=progress)
 
 
-class _Bench:
+class Bench:
     """A trainer and its test sentences, aligned once for all systems."""
 
     def __init__(
@@ -107,8 +107,8 @@ class _Bench:
         self._cache = Cache(cache)
         self._progress = progress
         frames = parallel_map(self._align, pairs, label="Analysing", progress=progress)
-        self._sentences = list(zip(pairs, frames, strict=True))
-        for pair, scored in self._sentences:
+        self.sentences = list(zip(pairs, frames, strict=True))
+        for pair, scored in self.sentences:
             if scored.mismatched:
                 warn_of_mismatch(pair, "Their distortion means little.")
 
@@ -116,10 +116,21 @@ class _Bench:
         system = self._trainer.system(settings)
         return parallel_map(
             lambda sentence: self._convert(system, *sentence),
-            self._sentences,
+            self.sentences,
             label=f"Converting with {name}",
             progress=self._progress,
         )
+
+    def system_key(self, settings: SystemSettings) -> str:
+        # The trainer's key has the working rate, whether or not the settings name it.
+        return key_of(self._trainer.key, sorted(settings.model_dump(exclude={"rate"}).items()))
+
+    def render(
+        self, system: System, pair: Pair, source: Features, converted: Features | None = None
+    ) -> Path:
+        """The converted sentence, as a WAV file in the cache."""
+        key = key_of(self.system_key(system.settings), pair[0])
+        return cached_wav(self._folder, key, lambda: system.render(source, converted))
 
     def _align(self, pair: Pair) -> ScoredFrames:
         def align() -> ScoredFrames:
@@ -131,16 +142,14 @@ class _Bench:
 
     def _convert(self, system: System, pair: Pair, scored: ScoredFrames) -> Converted:
         source, target = self._trainer.analyse(pair)
-        # The trainer's key has the working rate, whether or not the settings name it.
-        keys = sorted(system.settings.model_dump(exclude={"rate"}).items())
-        path = cached_wav(
-            self._folder, key_of(self._trainer.key, keys, pair[0]), lambda: system.render(source)
-        )
+        converted = None
 
         def measure() -> Distortion:
+            nonlocal converted
+            converted = system.predict(source)
             rows, columns = scored.pairs.T
-            converted = system.predict(source).mcep
-            return Distortion(mel_cepstral_distortion(converted[rows], target.mcep[columns]))
+            return Distortion(mel_cepstral_distortion(converted.mcep[rows], target.mcep[columns]))
 
         key = key_of(self._trainer.spectrum_key(system.settings), pair)
-        return Converted(path, self._cache.record(Distortion, key, measure).mcd)
+        mcd = self._cache.record(Distortion, key, measure).mcd
+        return Converted(self.render(system, pair, source, converted), mcd)

@@ -1,0 +1,1 @@
+"""The report of `compare`: methods × speaker pairs, by objective measures."""
