@@ -13,6 +13,7 @@ from conversion.parallel import parallel_map
 from conversion.parts import AlignedSentence, Part, TrainingSet
 
 _MOST_GAIN = 3.0
+_MOST_SENTENCES = 20
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,10 @@ class GlobalVariance:
             # gain too low. Backwards, they hold the same frames in contexts that it has not seen.
             return mapper.predict(_backwards(sentence.source))[::-1][sentence.source_frames]
 
-        converted = parallel_map(convert, data.sentences)
-        natural = [sentence.target.mcep[sentence.target_frames] for sentence in data.sentences]
+        count = min(len(data.sentences), _MOST_SENTENCES)
+        sentences = [data.sentences[n * len(data.sentences) // count] for n in range(count)]
+        converted = parallel_map(convert, sentences)
+        natural = [sentence.target.mcep[sentence.target_frames] for sentence in sentences]
         wanted = _global_variance(natural)
         gain = np.sqrt(wanted / np.maximum(_global_variance(converted), wanted / _MOST_GAIN**2))
         return cls(np.vstack(converted).mean(axis=0), gain)
