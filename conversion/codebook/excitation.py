@@ -7,9 +7,10 @@ from scipy.ndimage import gaussian_filter1d
 from conversion.arrays import Floats
 from conversion.audio import Audio
 from conversion.features import FRAMES_PER_SECOND
+from conversion.lpc import blocks
 
 _F0_LIMITS_HZ = (40.0, 1000.0)
-_PULSE_SMOOTHING_FRAMES = 2.5
+_PULSE_SMOOTHING_FRAMES = 5
 
 
 def pitch_marks(residual: Audio, f0_hz: Floats) -> Floats:
@@ -18,13 +19,18 @@ def pitch_marks(residual: Audio, f0_hz: Floats) -> Floats:
     F0 gives their spacing, and the phase of the residual's energy at F0 gives their offset.
     """
     hop = residual.rate // FRAMES_PER_SECOND
-    times, voiced = np.arange(len(f0_hz) * hop), np.flatnonzero(f0_hz)
-    cycles = np.cumsum(np.interp(times, voiced * hop, f0_hz[voiced] / residual.rate))
-    energy = np.pad(residual.samples**2, (0, len(times) - len(residual.samples)))
-    beats = (energy * np.exp(-2j * np.pi * cycles)).reshape(-1, hop).sum(axis=1)
+    frames, voiced = np.arange(len(f0_hz)), np.flatnonzero(f0_hz)
+    advance = np.interp(frames, voiced, f0_hz[voiced]) / FRAMES_PER_SECOND
+    cycles = np.cumsum(advance) - advance / 2
+    pieces = np.pad(residual.samples, (hop // 2, 2 * hop))[: len(frames) * hop].reshape(-1, hop)
+    within = (np.arange(hop) - hop // 2) / hop
+    beats = np.zeros(len(frames), complex)
+    for block in blocks(frames):
+        phases = cycles[block, None] + advance[block, None] * within
+        beats[block] = (pieces[block] ** 2 * np.exp(-2j * np.pi * phases)).sum(axis=1)
     offset = np.unwrap(np.angle(gaussian_filter1d(beats, _PULSE_SMOOTHING_FRAMES))) / (2 * np.pi)
-    cycles += np.interp(times, times[::hop] + hop / 2, offset)
-    return np.interp(np.arange(cycles[-1] + 2), np.maximum.accumulate(cycles), times)
+    cycles = np.maximum.accumulate(cycles + offset)
+    return np.interp(np.arange(cycles[-1] + 2), cycles, frames * hop)
 
 
 def repitch(residual: Audio, source_hz: Floats, wanted_hz: Floats, positions: Floats) -> Floats:

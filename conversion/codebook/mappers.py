@@ -15,10 +15,10 @@ from conversion.errors import ConversionError
 from conversion.features import Features
 from conversion.parts import TrainingSet
 
-HOP_FRAMES = 4
+_HOP_FRAMES = 4
 """A codeword every 20 ms, near the paper's 22.5 ms. LSFs are interpolated between them."""
-
 _UNSEEN_COUNT = 0.1
+_FADE_DB = 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class HistogramMax:
     target: Quantiser
     histogram: Floats
     """(source codewords, target codewords): H, in counts."""
+    silence_db: float
 
     @classmethod
     def fit(
@@ -59,7 +60,7 @@ class HistogramMax:
             np.add.at(
                 histogram, (source.quantise(x[rows], kind), target.quantise(y[rows], kind)), 1
             )
-        return cls(envelopes, source, target, histogram)
+        return cls(envelopes, source, target, histogram, data.source_silence_db)
 
     def predict(self, source: Features) -> Floats:
         return self.envelopes.mcep(self.convert(source))
@@ -70,10 +71,14 @@ class HistogramMax:
     def convert(self, source: Features) -> Floats:
         """The converted LSFs, a row for each frame."""
         frames = np.arange(len(source))
-        hops = frames[::HOP_FRAMES]
-        codes = self.source.quantise(self.envelopes.lsf(source)[hops], source.voiced[hops])
-        lsf = self.envelopes.ordered(self.target.lsf)[self.choose(codes)]
-        return np.column_stack([np.interp(frames, hops, track) for track in lsf.T])
+        hops = frames[::_HOP_FRAMES]
+        own = self.envelopes.lsf(source)
+        codes = self.source.quantise(own[hops], source.voiced[hops])
+        chosen = self.envelopes.ordered(self.target.lsf)[self.choose(codes)]
+        mapped = np.column_stack([np.interp(frames, hops, track) for track in chosen.T])
+        # No codeword is learnt from silence, and those of speech would make a pause hiss.
+        kept = np.clip((self.silence_db - source.level_db) / _FADE_DB, 0, 1)[:, None]
+        return self.envelopes.ordered(kept * own + (1 - kept) * mapped)
 
     def choose(self, codes: Indices) -> Indices:
         """The target's codewords for a sentence of the source's."""
@@ -102,8 +107,8 @@ class PcaCodebook(HistogramMax):
         for sentence, (_, lsf) in zip(data.sentences, _lsfs(data, base.envelopes), strict=True):
             codes = base.target.quantise(lsf, sentence.target.voiced)
             spoken = sentence.target.level_db > data.target_silence_db
-            starts = np.flatnonzero(spoken[:-HOP_FRAMES] & spoken[HOP_FRAMES:])
-            np.add.at(transitions, (codes[starts], codes[starts + HOP_FRAMES]), 1)
+            starts = np.flatnonzero(spoken[:-_HOP_FRAMES] & spoken[_HOP_FRAMES:])
+            np.add.at(transitions, (codes[starts], codes[starts + _HOP_FRAMES]), 1)
         return cls(**vars(base), transitions=transitions, tolerance_db=tolerance_db)
 
     def choose(self, codes: Indices) -> Indices:

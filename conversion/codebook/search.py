@@ -17,6 +17,7 @@ def best_path(
 ) -> Indices:
     """A codeword for each row of `log_mapping` (frames, codewords).
 
+    The codewords open to a frame lie together in its row, and the others have −∞.
     A step is allowed if its entry in `distances_db` is within `tolerance_db` of the source's step.
     If no path has only allowed steps, the best of those with the fewest others is taken.
     """
@@ -25,7 +26,6 @@ def best_path(
     scores = log_mapping[0, states]
     for n, step_db in enumerate(source_steps_db, 1):
         following = np.flatnonzero(np.isfinite(log_mapping[n]))
-        # Each voicing's codewords lie together, so a block of the matrices holds all the steps.
         steps = np.s_[states[0] : states[-1] + 1, following[0] : following[-1] + 1]
         forbidden = np.abs(distances_db[steps] - step_db) > tolerance_db
         totals = scores[:, None] + log_transitions[steps] - _FORBIDDEN * forbidden
