@@ -1,4 +1,4 @@
-"""Jobs side by side in processes, for work such as training, much of which holds the GIL."""
+"""Jobs side by side in processes, for work such as training, parts of which hold the GIL."""
 
 import os
 import threading

@@ -18,8 +18,8 @@ from conversion.mappers.kernel_pls import SpectrumPls
 
 SYSTEMS = {
     "baseline": SystemSettings(method="mlgmm-d"),
-    "spectral": SystemSettings(aperiodicity="gmm-f", voicing="copy"),
-    "proposed": SystemSettings(),
+    "spectral": SystemSettings(method="dkpls", aperiodicity="gmm-f", voicing="copy"),
+    "proposed": SystemSettings(method="dkpls"),
 }
 
 
@@ -64,7 +64,7 @@ def test_work_is_shared_and_never_repeated(run, work, tmp_path):
     assert run(tmp_path) == first
     assert work() == {}
 
-    more = run(tmp_path, SYSTEMS | {"plain": SystemSettings(postfilter="none")})
+    more = run(tmp_path, SYSTEMS | {"plain": SystemSettings(method="dkpls", postfilter="none")})
     assert work() == {"synthesise": 1}
     assert more["plain"][0][1] == first["proposed"][0][1]
     assert more["plain"][0][0] != first["proposed"][0][0]
@@ -83,7 +83,7 @@ def test_samples_do_not_depend_on_workers_threads_or_the_cache(run, tmp_path, mo
 
 
 def test_a_sample_does_not_depend_on_the_target_or_other_test_files(run, john, linda, tmp_path):
-    systems = {"proposed": SystemSettings()}
+    systems = {"proposed": SystemSettings(method="dkpls")}
     alone = run(tmp_path / "alone", systems)
     with pytest.warns(ConversionWarning, match=f"{linda[8].name} are a likely mismatch"):
         among = run(tmp_path / "among", systems, [(john[5], linda[5]), (john[-1], linda[8])])
@@ -92,7 +92,10 @@ def test_a_sample_does_not_depend_on_the_target_or_other_test_files(run, john, l
 
 def test_a_systems_own_rate_wins(john, linda, warm_cache):
     pairs = list(zip(john, linda, strict=True))
-    systems = {"corpus": SystemSettings(), "own": SystemSettings(rate=16_000)}
+    systems = {
+        "corpus": SystemSettings(method="dkpls"),
+        "own": SystemSettings(method="dkpls", rate=16_000),
+    }
     results = convert_pair(pairs[:5], pairs[-1:], systems, rate=22_050, cache=warm_cache)
     assert [read_audio(results[name][0].path).rate for name in systems] == [22_050, 16_000]
 

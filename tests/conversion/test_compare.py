@@ -5,6 +5,7 @@ import sys
 import time
 import warnings
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +25,8 @@ from conversion.processes import process_map
 from conversion.settings import ALIGNMENTS, REGISTRIES, SystemSettings
 from evalapp.cli import main
 from evalapp.errors import StudyError
+from evalapp.report.comparison.outline import findings
+from evalapp.report.comparison.tables import gap_table
 from evalapp.services import out_folder
 from evalapp.services.compare import compare
 from evalapp.services.compare_plan import parse_methods, plan_comparison
@@ -108,6 +111,13 @@ def test_the_figures_are_a_studys_and_the_tests_are_students(first, corpus, cach
     assert (summary.mcd_ci_low["pls"], summary.mcd_ci_high["pls"]) == pytest.approx((low, high))
     test = first[0].comparisons.set_index(["system_a", "system_b"]).loc["none", "pls"]
     assert test.p == pytest.approx(stats.ttest_rel(by_sentence["none"], by_sentence["pls"]).pvalue)
+
+
+def test_the_report_says_when_conversion_does_harm(first):
+    rows = first[0].sentences
+    harmed = replace(first[0], sentences=rows.assign(mcd=rows.mcd + 1000 * (rows.method != "none")))
+    assert gap_table(harmed, 2, "mcd").rows[0][::5] == ["none", "better"]
+    assert "no significant lead over the unconverted source" in findings(harmed)[0]
 
 
 def test_a_killed_run_resumes_and_two_workers_give_the_same(first, corpus, tmp_path, monkeypatch):

@@ -79,7 +79,8 @@ def _verdict(gaps: pd.DataFrame) -> str:
         return "There is too little to test."
     if close.empty:
         return f"Its lead{' over each other method' * (len(gaps) > 1)} is significant."
-    return f"It has no significant lead over {joined(close['label'], 'or')}."
+    names = close["label"].replace(UNCONVERTED, "the unconverted source")
+    return f"It has no significant lead over {joined(names, 'or')}."
 
 
 def _points(

@@ -145,7 +145,7 @@ def gap_table(comparison: Comparison, size: int, measure: str) -> Table:
                 " to ".join(filter(None, (figure(row.ci_low, ".3f"), figure(row.ci_high, ".3f")))),
                 p_value(row.p_holm),
                 f"{row.pairs_lost} of {row.pairs}",
-                UNTESTED if pd.isna(row.p) else "worse" if row.significant else NO_DIFFERENCE,
+                _verdict(row),
             ]
             for row in gaps.itertuples()
         ],
@@ -169,6 +169,13 @@ def pair_table(comparison: Comparison, size: int, methods: list[str]) -> Table:
         ],
         range(1, len(shown) + 1),
     )
+
+
+def _verdict(gap: Any) -> str:
+    """The unconverted source can be ahead of the best method."""
+    if pd.isna(gap.p):
+        return UNTESTED
+    return ("worse" if gap.mean > 0 else "better") if gap.significant else NO_DIFFERENCE
 
 
 def _estimate(row: Any, measure: str) -> str:
