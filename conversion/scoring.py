@@ -24,7 +24,8 @@ MEASURES = (
     *("mcd", "theta_st", "identified_as_target", *ERRORS),
     *("performance_index", "source_mcd", "source_theta_st"),
 )
-MODEL_SENTENCES = 50
+MODEL_SENTENCES = 20
+"""As in the thesis, and in a study by default."""
 
 _Folder = Mapping[str, Path]
 
@@ -53,7 +54,7 @@ def score(
     """Measure each file in `converted` against the `target`'s recording of that sentence.
 
     θst and the performance index need the `source`'s recordings too. The speaker models train on
-    the files that have no converted counterpart, once for each of the `seeds`.
+    the first 20 with no converted counterpart, once for each of the `seeds`.
     """
     outputs, speakers = _find(Path(converted), Path(target), Path(source) if source else None)
     training = {

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from conversion.arrays import Floats
+from conversion.arrays import Floats, Mask
 from conversion.audio import Audio, resample
 
 RATE = 16_000
@@ -32,29 +32,36 @@ def speech_mfccs(audio: Audio, lowest_rate: int = RATE) -> Floats:
     padded = np.pad(samples, WINDOW // 2, mode="edge")[offset:]
     frames = sliding_window_view(padded, WINDOW)[::HOP]
     blocks = np.split(frames, range(_BLOCK_FRAMES, len(frames), _BLOCK_FRAMES))
-    energies = np.vstack([_filter_energies(block, min(lowest_rate, RATE)) for block in blocks])
-    power = np.concatenate([block.var(axis=1) for block in blocks])
-    active = power >= _SPEECH_SHARE * power.mean()
-    speech = power >= _SPEECH_SHARE * power[active].mean()
+    bank = _filter_bank(min(lowest_rate, RATE))
+    outputs = np.vstack([_power_spectra(block) @ bank for block in blocks])
+    energies, speech = outputs[:, :-1], _is_speech(outputs[:, -1])
     cepstra = np.log(energies + _FLOOR_SHARE * energies[speech].mean() + _TINY) @ _cosines()
     return np.hstack([cepstra, _deltas(cepstra)])[speech]
 
 
-def _filter_energies(frames: Floats, rate: int) -> Floats:
+def _is_speech(power: Floats) -> Mask:
+    """The frames within 20 dB of their own mean power, however many others there are."""
+    speech = np.ones(len(power), dtype=bool)
+    while (quiet := speech & (power < _SPEECH_SHARE * power[speech].mean())).any():
+        speech &= ~quiet
+    return speech
+
+
+def _power_spectra(frames: Floats) -> Floats:
     centred = frames - frames.mean(axis=1, keepdims=True)
     spectra = np.fft.rfft(centred * np.hamming(WINDOW), FFT_SIZE)
-    return (spectra.real**2 + spectra.imag**2) @ _filter_bank(rate)
+    return spectra.real**2 + spectra.imag**2
 
 
 @cache
 def _filter_bank(rate: int) -> Floats:
-    """(bins, FILTERS): triangles evenly spaced in mels (2.4), times the pre-emphasis."""
+    """(bins, FILTERS + 1): pre-emphasised triangles in mels (2.4), and then the whole band."""
     hz = np.fft.rfftfreq(FFT_SIZE, 1 / RATE)
     mels = np.log1p(hz / 700)
     edges = np.linspace(0, np.log1p(USABLE_BAND * rate / 2 / 700), FILTERS + 2)
     triangles = np.maximum(1 - np.abs(mels[:, None] - edges[1:-1]) / edges[1], 0)
     emphasis = np.abs(1 - PRE_EMPHASIS * np.exp(-2j * np.pi * hz / RATE)) ** 2
-    return triangles * emphasis[:, None]
+    return np.column_stack([triangles * emphasis[:, None], mels < edges[-1]])
 
 
 @cache

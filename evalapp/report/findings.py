@@ -31,6 +31,7 @@ class ObjectiveFindings:
     """Each test's figure for each system."""
     model_sentences: Mapping[str, int]
     """How many each speaker's identification model was given."""
+    mcd_band_hz: int
     unmeasured: str
     """Why the study has no θst and no MCD, if so."""
 

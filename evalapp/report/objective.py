@@ -54,8 +54,9 @@ def objective_methods(objective: ObjectiveFindings | None) -> Iterator[str]:
     if len(measured.means("mcd")):
         yield (
             "Mel-cepstral distortion (MCD) from the target's recording was measured on the "
-            "finished audio, from order-24 mel-cepstra of WORLD's envelope at 16 kHz without the "
-            "energy term, after dynamic time warping of the frames within 20 dB of the mean power."
+            f"finished audio at 16 kHz, over 0–{objective.mcd_band_hz / 1000:.3g} kHz, from "
+            "order-24 mel-cepstra of WORLD's envelope without the energy term, after dynamic time "
+            "warping of the frames within 20 dB of the mean power."
         )
     if len(measured.means("theta_st")):
         fewest, most = (end(objective.model_sentences.values()) for end in (min, max))

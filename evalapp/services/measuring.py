@@ -39,13 +39,14 @@ def measure_study(
         else original
         for sample, original in sources.originals.items()
     }
-    measures = _measure(files, training, sources, built.material.rate, store, progress)
+    measures, band_hz = _measure(files, training, sources, built.material.rate, store, progress)
     counts = {name: len(paths) for name, paths in training.items() if paths}
+    columns = {"measures_digest": digest, "model_sentences": counts, "mcd_band_hz": band_hz}
     with store.write() as connection:
         # Another build may have changed the samples meanwhile, and measures them itself.
         if builds.load(connection, built.build_id).inputs_digest == built.inputs_digest:
             builds.set_measures(connection, built.build_id, built.material, measures)
-            builds.amend(connection, built.build_id, measures_digest=digest, model_sentences=counts)
+            builds.amend(connection, built.build_id, **columns)
     return True
 
 
@@ -56,12 +57,14 @@ def _measure(
     served_rate: int,
     store: Store,
     progress: Progress | None,
-) -> dict[Sample, dict[str, object]]:
+) -> tuple[dict[Sample, dict[str, object]], int]:
+    """With the highest frequency that MCD covers, in Hz."""
     from conversion.measures.samples import measure_pair  # a study of folders needs no vocoder
+    from conversion.measures.waveform import FORM, common_band
 
     originals = inspect_audio([*sources.originals.values(), *sources.test_files()])
     rates = sorted({served_rate, *(info.rate for info in originals.values())})
-    measures = {}
+    measures: dict[Sample, dict[str, object]] = {}
     for pair in sources.pairs:
         source, target = pair.split(":")
         own = [sample for sample in files if sample.item.pair == pair]
@@ -75,7 +78,7 @@ def _measure(
             progress=progress,
         )
         measures |= {sample: each._asdict() for sample, each in zip(own, found, strict=True)}
-    return measures
+    return measures, round(common_band(rates) * FORM.rate / 2)
 
 
 def _model_files(corpus: Corpus, sources: Sources) -> dict[str, list[Path]]:

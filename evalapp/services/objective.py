@@ -38,7 +38,9 @@ def objective_findings(
             "then added by 'evalapp build'."
         )
     measured = analyse_measures(table, scores)
-    return ObjectiveFindings(measured, scores, build.model_sentences or {}, unmeasured)
+    return ObjectiveFindings(
+        measured, scores, build.model_sentences or {}, build.mcd_band_hz or 0, unmeasured
+    )
 
 
 def _direction(material: Material, pair: str) -> str:

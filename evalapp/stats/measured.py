@@ -44,7 +44,7 @@ class Measured:
 
 def analyse_measures(samples: pd.DataFrame, scores: Mapping[str, pd.Series]) -> Measured:
     """`scores` has each test's figure for each system."""
-    parts = [(split, *group) for split in _SPLITS for group in samples.groupby(split) if group[0]]
+    parts = [(by, value, rows) for by in _SPLITS for value, rows in samples.groupby(by) if value]
     summary = _summary(samples)
     across = {m: compare_across_pairs(samples, m) for m in HEADLINES}
     return Measured(

@@ -66,7 +66,7 @@ def set_samples(
     connection: Connection, build_id: int, material: Material, feature_mcd: Mapping[Sample, float]
 ) -> None:
     """In place of any earlier ones, and of their measures."""
-    amend(connection, build_id, measures_digest=None, model_sentences=None)
+    amend(connection, build_id, measures_digest=None, model_sentences=None, mcd_band_hz=None)
     connection.execute(delete(SampleRow).where(SampleRow.build_id == build_id))
     rows = [
         {"build_id": build_id, "position": position, "feature_mcd": feature_mcd.get(sample)}

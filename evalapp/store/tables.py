@@ -61,6 +61,8 @@ class BuildRow(Base):
     """Of all that the samples' measures were made from. Empty until they have been."""
     model_sentences: Mapped[dict[str, int] | None] = mapped_column(JSON(none_as_null=True))
     """How many sentences each speaker's identification model was given."""
+    mcd_band_hz: Mapped[int | None]
+    """The highest frequency that MCD covers."""
     state: Mapped[str]
     """`open`, `paused` or `closed`."""
     speakers: Mapped[dict[str, Any]] = mapped_column(JSON)

@@ -15,3 +15,4 @@ def upgrade() -> None:
     op.add_column("samples", sa.Column("note", sa.String()))
     op.add_column("builds", sa.Column("measures_digest", sa.String()))
     op.add_column("builds", sa.Column("model_sentences", sa.JSON(none_as_null=True)))
+    op.add_column("builds", sa.Column("mcd_band_hz", sa.Integer()))
