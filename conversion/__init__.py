@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from conversion.api import convert, sinewaves, train
     from conversion.audio import Audio, read_audio, write_wav
     from conversion.model_file import load, save
+    from conversion.scoring import score
     from conversion.settings import SystemSettings
     from conversion.system import System
 
@@ -25,6 +26,7 @@ __all__ = [
     "load",
     "read_audio",
     "save",
+    "score",
     "sinewaves",
     "train",
     "write_wav",
@@ -38,6 +40,7 @@ _HOMES = {
     "load": "model_file",
     "read_audio": "audio",
     "save": "model_file",
+    "score": "scoring",
     "sinewaves": "api",
     "train": "api",
     "write_wav": "audio",

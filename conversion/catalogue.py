@@ -54,7 +54,9 @@ def _key_section(key: str, *, settings: bool = False) -> Section:
         else:
             own = f" [{', '.join(choice.options)}]" if choice.options else ""
             rows.append((value, choice.summary + own))
-    varies = any(key in c.defaults for known in REGISTRIES.values() for c in known.values())
+    varies = any(
+        key in c.defaults | c.fixed for known in REGISTRIES.values() for c in known.values()
+    )
     default = (
         f"{SystemSettings.model_fields[key].default}{', unless the method has its own' * varies}"
     )

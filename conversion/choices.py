@@ -26,8 +26,10 @@ class Choice:
     """`module:Class`, within this package."""
     summary: str
     options: Mapping[str, Option] = field(default_factory=dict)
-    defaults: Mapping[str, str] = field(default_factory=dict)
+    defaults: dict[str, str] = field(default_factory=dict)
     """For a spectral method: the other parts that go with it, unless a system names its own."""
+    fixed: dict[str, str] = field(default_factory=dict)
+    """Those that it leaves no choice of, because it does not use the vocoder."""
 
 
 def one_of(known: Collection[str]) -> AfterValidator:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import cache
 
-import joblib  # type: ignore[import-untyped]
+import joblib
 
 from conversion.errors import ConversionError
 from conversion.parallel import Job, Progress, Result, worker_count

@@ -56,7 +56,7 @@ class SystemSettings(Settings):
     duration: Annotated[str, one_of(DURATIONS)] = "copy"
     alignment: Annotated[str, one_of(ALIGNMENTS)] = "dtw"
     trim_silence: bool = Field(True, description="Trim silence before aligning")
-    forced_ends: bool = Field(True, description="Pair the first frames, and the last")
+    forced_ends: bool = Field(True, description="Pair the last frames (dtw only)")
     drop_pairs: bool = Field(True, description="Drop pairs with silence or mismatched voicing")
     f0_tracker: Annotated[str, one_of(["dio", "harvest"])] = Field(
         "dio", description="dio, or the slower harvest"
@@ -87,7 +87,10 @@ class SystemSettings(Settings):
             name = chosen[key] = table.get(key, chosen[key])
             if not isinstance(name, str) or name not in registry:
                 return table
-            chosen |= registry[name].defaults
+            chosen |= {**registry[name].defaults, **registry[name].fixed}
+            for other, value in registry[name].fixed.items():
+                if table.get(other, value) != value:
+                    raise ValueError(f"{name} makes its own audio, and takes no '{other}'")
         own = _options_model(tuple(chosen.items()))
         known = [*cls.model_fields, *own.model_fields]
         for key in table:

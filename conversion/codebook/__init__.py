@@ -31,19 +31,19 @@ _TOLERANCE = Option(
     4.0,
     "D: how far a spectral step may differ from the source's; 100 allows any",
 )
-_WITHOUT_VOCODER = {"postfilter": "none", "aperiodicity": "copy"}
+_WITHOUT_VOCODER = {"smoother": "none", "postfilter": "none", "aperiodicity": "copy"}
 
 CODEBOOK_METHODS = {
     "pca-codebook": Choice(
         "codebook.mappers:PcaCodebook",
         "LSF codebooks mapped by dynamic programming, with LPC synthesis",
         {**_CODEBOOKS, "tolerance_db": _TOLERANCE},
-        _WITHOUT_VOCODER,
+        fixed=_WITHOUT_VOCODER,
     ),
     "histogram-max": Choice(
         "codebook.mappers:HistogramMax",
         "LSF codebooks mapped frame by frame, with LPC synthesis",
         _CODEBOOKS,
-        _WITHOUT_VOCODER,
+        fixed=_WITHOUT_VOCODER,
     ),
 }

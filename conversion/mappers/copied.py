@@ -37,3 +37,8 @@ class CopiedDuration(Untrained):
 class Unsmoothed(Untrained):
     def smooth(self, source: Features, mapper: Part) -> Floats:
         return mapper.predict(source)
+
+
+def voicing_in_speech(predicted: Floats, source: Features, silence_db: float) -> Floats:
+    """`predicted` (frames, 1), but the source's own decision in silence, which training lacks."""
+    return np.where(source.level_db > silence_db, predicted[:, 0], source.voiced)

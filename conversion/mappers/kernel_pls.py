@@ -9,6 +9,7 @@ from conversion.arrays import Floats
 from conversion.dynamics import FrameRegression
 from conversion.features import BASE_BANDS, BASE_ORDER, Features
 from conversion.kernel import Kernel
+from conversion.mappers.copied import voicing_in_speech
 from conversion.parts import TrainingSet, aligned_rows
 
 _CENTRES = 200
@@ -101,6 +102,4 @@ class VoicingPls:
         return cls(kernels, pls, data.source_silence_db)
 
     def predict(self, source: Features) -> Floats:
-        # Training saw no silence, so there the source's decision stands.
-        spoken = source.level_db > self.silence_db
-        return np.where(spoken, self.pls(self.kernels(source))[:, 0], source.voiced)
+        return voicing_in_speech(self.pls(self.kernels(source)), source, self.silence_db)

@@ -12,6 +12,7 @@ import numpy as np
 
 from conversion.arrays import Floats, bridge, squared_distances
 from conversion.features import Features
+from conversion.mappers.copied import voicing_in_speech
 from conversion.parts import AlignedSentence, TrainingSet
 
 # Gaussian windows on either side of a frame: distance and width in frames, and weight.
@@ -122,9 +123,7 @@ class VoicingRidge:
         return cls(learnt, data.source_silence_db)
 
     def predict(self, source: Features) -> Floats:
-        # Training saw no silence, so there the source's decision stands.
-        spoken = source.level_db > self.silence_db
-        return np.where(spoken, self.regression.predict(source)[:, 0], source.voiced)
+        return voicing_in_speech(self.regression.predict(source), source, self.silence_db)
 
 
 def _predictors(source: Features, scale: Floats) -> Floats:

@@ -8,7 +8,17 @@ from typing import Any
 import click
 
 from conversion.errors import ConversionError, ConversionWarning
-from evalapp.cli import conversion, recruiting, results, site, sizing, study
+from evalapp.cli import (
+    comparing,
+    conversion,
+    coverage,
+    recruiting,
+    results,
+    scoring,
+    site,
+    sizing,
+    study,
+)
 from evalapp.errors import StudyError
 
 
@@ -53,6 +63,10 @@ class _Commands(click.Group):
         conversion.train,
         conversion.convert,
         conversion.sinewave,
+        scoring.score,
+        comparing.compare,
+        comparing.methods,
+        coverage.coverage,
     ],
 )
 @click.version_option(package_name="evalapp")

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from evalapp.report.document import Document
 from evalapp.report.sheet import Drawing
 from evalapp.resources import bundled
 
 
-def html_bytes(document: Document, drawings: Mapping[tuple[str, str], Drawing]) -> bytes:
+def html_bytes(
+    document: object, drawings: Mapping[tuple[str, str], Drawing], page: str = "report.html"
+) -> bytes:
     """`drawings` are by the name of the test and the stem of the chart."""
     environment = Environment(
         loader=FileSystemLoader(bundled("templates") / "report"),
@@ -21,7 +22,7 @@ def html_bytes(document: Document, drawings: Mapping[tuple[str, str], Drawing]) 
         lstrip_blocks=True,
     )
     environment.filters["inline"] = _inline
-    template = environment.get_template("report.html")
+    template = environment.get_template(page)
     return template.render(document=document, drawings=drawings).encode()
 
 

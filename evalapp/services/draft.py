@@ -83,14 +83,19 @@ def corpus_rate(sources: Sources, audio: Mapping[Path, AudioInfo]) -> int:
     return min((audio[path].rate for path in sources.training_files()), default=MAX_RATE)
 
 
-def _speaker(study: Study, name: str, paths: Sequence[Path]) -> Speaker:
+def guess_category(paths: Sequence[Path]) -> tuple[str, float | None]:
+    """With the mean F0 that it is guessed from."""
     from conversion.speaker import mean_f0_hz
     from conversion.vocoder import survey_f0
 
     contours = parallel_map(lambda path: survey_f0(read_audio(path)), paths[:_F0_SENTENCES])
     f0_hz = mean_f0_hz(contours) if contours else None
     guesses = (category for category, hz in _CATEGORY_CEILINGS_HZ.items() if f0_hz and f0_hz < hz)
-    guess = next(guesses, "child" if f0_hz else "unknown")
+    return next(guesses, "child" if f0_hz else "unknown"), f0_hz
+
+
+def _speaker(study: Study, name: str, paths: Sequence[Path]) -> Speaker:
+    guess, f0_hz = guess_category(paths)
     keys = study.speakers.get(name)
     return Speaker(
         (keys and keys.label) or name, (keys and keys.category) or guess, round(f0_hz or 100, 1)

@@ -1,15 +1,27 @@
 """A folder of results, in which earlier results are replaced whole, and nobody else's files."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from conversion.errors import listing
 from conversion.files import atomic_write
 from evalapp.errors import StudyError
-from evalapp.services.export import _MANIFEST, _digest, _Manifest
+
+_MANIFEST = ".evalapp-export"
+
+
+class _Manifest(BaseModel):
+    """What the last export to a folder was of, and the digest of each file that it wrote."""
+
+    subject: str
+    real: bool = False
+    files: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -17,6 +29,11 @@ class OutFolder:
     path: Path
     subject: str
     """What the results are of, in words."""
+    real: bool = False
+    """Whether they have real listeners' answers, which only such results may replace."""
+
+    def is_others(self, name: str) -> bool:
+        return self._digest_of(name) not in (None, self._earlier().get(name))
 
     def check(self, names: Iterable[str]) -> None:
         """Refuse at once, not after long work, if these files could not be written."""
@@ -31,8 +48,8 @@ class OutFolder:
             if digest != digests.get(name) and self._digest_of(name) == digest:
                 self._remove(name)
         # The manifest goes first, so that the files of an interrupted write are known as ours.
-        manifest = _Manifest(subject=self.subject, files=digests).model_dump_json().encode()
-        for name, content in {_MANIFEST: manifest, **files}.items():
+        manifest = _Manifest(subject=self.subject, real=self.real, files=digests).model_dump_json()
+        for name, content in {_MANIFEST: manifest.encode(), **files}.items():
             if name == _MANIFEST or not (self.path / name).exists():
                 with atomic_write(self.path / name) as stream:
                     stream.write(_read(content))
@@ -49,6 +66,10 @@ class OutFolder:
         if earlier.subject != self.subject:
             raise StudyError(
                 f"{self.path} has the results of {earlier.subject}. Choose another --out."
+            )
+        if earlier.real and not self.real:
+            raise StudyError(
+                f"{self.path} has real listeners' results, and these are not. Choose another --out."
             )
         return earlier.files
 
@@ -77,6 +98,10 @@ class OutFolder:
             with suppress(OSError):  # a folder that is not yet empty
                 for folder in Path(name).parents[:-1]:
                     (self.path / folder).rmdir()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _read(content: bytes | Path) -> bytes:

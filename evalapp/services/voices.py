@@ -6,8 +6,7 @@ from conversion.errors import suggestion
 from evalapp.errors import StudyError
 from evalapp.report.comparison.results import Voice
 from evalapp.services.compare_plan import Plan
-from evalapp.services.draft import _speaker
-from evalapp.study.schema import Study
+from evalapp.services.draft import guess_category
 
 _CATEGORIES = ("female", "male", "child")
 
@@ -21,12 +20,5 @@ def check_categories(categories: Mapping[str, str], speakers: Collection[str]) -
 
 def find_voices(plan: Plan, categories: Mapping[str, str]) -> dict[str, Voice]:
     """Guessed from the training sentences as a study's are, unless `categories` has them."""
-    silent = Study.model_construct(speakers={})  # type: ignore[call-arg]
-    found = {name: _speaker(silent, name, plan.files(name, plan.train)) for name in plan.speakers}
-    return {
-        name: Voice(
-            categories.get(name, guess.category),
-            None if guess.category == "unknown" else guess.f0_hz,
-        )
-        for name, guess in found.items()
-    }
+    found = {name: guess_category(plan.files(name, plan.train)) for name in plan.speakers}
+    return {name: Voice(categories.get(name, guess), hz) for name, (guess, hz) in found.items()}

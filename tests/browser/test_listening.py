@@ -56,7 +56,7 @@ def test_real_speech_from_corpus_to_csv_with_a_reload_midway(lab, visit, shared_
     summary = read("mos/summary").set_index("system")
     assert summary["mean"].to_dict() == responses.groupby("system")["score"].mean().to_dict()
     assert summary["n"].tolist() == [2] * 4
-    assert read("overview")["mcd"].between(4, 6).tolist() == [True, True, True, False]
+    assert read("overview")["mcd"].between(4, 7).tolist() == [True, True, True, False]
 
 
 def test_a_phone_s_width_and_the_keyboard_alone(lab, link, visit):

@@ -35,6 +35,7 @@ def test_settings_survive_a_dump(method):
         ({"postfiltr": "none"}, "Did you mean 'postfilter'?"),
         ({"centers": 9}, "Did you mean 'centres'?"),
         ({"mixtures": 9}, "unknown key 'mixtures' for kernel-ridge"),
+        ({"method": "pca-codebook", "postfilter": "gv"}, "takes no 'postfilter'"),
         ({"centres": "0"}, "centres: Input should be greater"),
         ({"ridge": "nan"}, "ridge: "),
         ({"rate": 8000}, "rate: Input should be greater than or equal to 16000"),

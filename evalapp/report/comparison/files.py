@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from evalapp.report.comparison.outline import outline, pairs_stem
 from evalapp.report.comparison.plots import draw
 from evalapp.report.comparison.results import Comparison
 from evalapp.report.comparison.tables import distortion_table, identity_table
 from evalapp.report.files import csv_bytes
 from evalapp.report.latex import latex_bytes
-from evalapp.report.page import _inline
-from evalapp.resources import bundled
+from evalapp.report.page import html_bytes
 
 _TABLES = ("summary", "pairs", "sentences", "comparisons", "variance_ratios")
 _PLOTS = ("distortion", "gaps", "variance_ratios", "trajectories")
@@ -40,8 +37,4 @@ def comparison_files(comparison: Comparison) -> dict[str, bytes]:
         drawing = drawings["", chart.stem] = draw(chart)
         files[f"plots/{chart.stem}.svg"] = drawing.svg
         files[f"plots/{chart.stem}.pdf"] = drawing.pdf
-    loader = FileSystemLoader(bundled("templates") / "report")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.filters["inline"] = _inline
-    page = environment.get_template("comparison.html").render(document=document, drawings=drawings)
-    return files | {"report.html": page.lstrip().encode()}
+    return files | {"report.html": html_bytes(document, drawings, "comparison.html")}
