@@ -1,7 +1,7 @@
 """Aligning parallel sentences (3.2, P3), and noticing those that are not parallel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import pairwise
 
@@ -25,6 +25,7 @@ _ROUGH_COMPONENTS = (8, 16)
 # The conversion flatters the sentences that it was fitted on, mismatched ones included.
 _MISMATCH_RATIO = 0.88
 _HELD_OUT_MISMATCH_RATIO = 0.92
+_FEW_PAIRS = 2500
 _LONGEST_PAUSE_FRAMES = 40
 
 
@@ -102,6 +103,15 @@ class Alignment:
     """Sentences that the two seem not to share. They have no pairs, unless none would be left."""
     steps: Indices
     """Like `pairs`, with those that have a silent frame."""
+
+    def is_test_mismatch(self, sentence: Utterances) -> bool:
+        """A conversion learnt from little speech can spoil a new sentence, so try without it."""
+        aligners = [self.aligner]
+        if len(self.pairs) < _FEW_PAIRS:
+            order = sentence[0].mcep.shape[1]
+            unconverted = LinearMap(np.eye(order), np.zeros(order))
+            aligners.append(replace(self.aligner, conversion=unconverted))
+        return all(aligner.is_mismatch(*sentence, held_out=True) for aligner in aligners)
 
 
 def align(sentences: Sequence[Utterances], progress: Progress | None = None) -> Alignment:

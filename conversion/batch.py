@@ -134,9 +134,9 @@ class Bench:
 
     def _align(self, pair: Pair) -> ScoredFrames:
         def align() -> ScoredFrames:
-            aligner, utterances = self._trainer.alignment.aligner, self._trainer.analyse(pair)
-            frames = scored_pairs(aligner.path(*utterances), *utterances)
-            return ScoredFrames(frames, aligner.is_mismatch(*utterances, held_out=True))
+            alignment, utterances = self._trainer.alignment, self._trainer.analyse(pair)
+            frames = scored_pairs(alignment.aligner.path(*utterances), *utterances)
+            return ScoredFrames(frames, alignment.is_test_mismatch(utterances))
 
         return self._cache.record(ScoredFrames, key_of(self._trainer.key, pair), align)
 

@@ -90,6 +90,19 @@ def test_a_sample_does_not_depend_on_the_target_or_other_test_files(run, john, l
     assert among["proposed"][1][0] == alone["proposed"][0][0]
 
 
+def test_one_short_training_sentence_raises_no_false_alarm(shared_data, tmp_path):
+    def pair(source, target):
+        root = shared_data / "vcc2016"
+        return root / "SF2" / f"{100_000 + source}.flac", root / "TM2" / f"{100_000 + target}.flac"
+
+    test = [pair(3, 3), pair(5, 5), pair(6, 6), pair(5, 6)]
+    with pytest.warns(ConversionWarning, match="100005.flac and .*100006.flac") as notes:
+        convert_pair(
+            [pair(2, 2)], test, {"": SystemSettings(method="pls")}, rate=16_000, cache=tmp_path
+        )
+    assert len(notes) == 1
+
+
 def test_a_systems_own_rate_wins(john, linda, warm_cache):
     pairs = list(zip(john, linda, strict=True))
     systems = {
