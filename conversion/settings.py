@@ -95,11 +95,18 @@ class SystemSettings(Settings):
         known = [*cls.model_fields, *own.model_fields]
         for key in table:
             if key not in known:
-                raise ValueError(
-                    f"unknown key '{key}' for {chosen['method']}. {suggestion(key, known)}"
-                )
+                advice = _needed_for(key) or suggestion(key, known)
+                raise ValueError(f"unknown key '{key}' for {chosen['method']}. {advice}")
         given = {key: value for key, value in table.items() if key in own.model_fields}
         return chosen | table | own.model_validate(given).model_dump()
+
+
+def _needed_for(option: str) -> str:
+    """Which choices have `option` as their own key, if any do."""
+    for key, registry in REGISTRIES.items():
+        if names := [name for name, choice in registry.items() if option in choice.options]:
+            return f"It needs {key} to be {' or '.join(names)}."
+    return ""
 
 
 @cache

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from conversion.arrays import Floats, Indices, Mask, bridge
+from conversion.errors import ConversionError
 from conversion.features import Features
 from conversion.parts import TrainingSet
 from conversion.prosody.context import syllable_context
@@ -38,6 +39,11 @@ class SyllableCodebook:
 
     @classmethod
     def fit(cls, data: TrainingSet, *, f0_candidates: int, f0_averaged: int) -> Self:
+        if f0_averaged > f0_candidates:
+            raise ConversionError(
+                f"f0_averaged is {f0_averaged}, but there are only {f0_candidates} candidates. "
+                "Lower f0_averaged, or raise f0_candidates."
+            )
         entries = map(_entries, paired_syllables(data))
         sources, targets, contexts = (np.vstack(rows) for rows in zip(*entries, strict=True))
         radius, tree = _learn_selection(sources, targets, contexts, f0_candidates)

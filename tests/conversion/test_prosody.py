@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.tree import DecisionTreeClassifier
 
 from conversion.audio import read_audio
+from conversion.errors import ConversionError
 from conversion.features import FRAMES_PER_SECOND, Features, Parameterisation
 from conversion.labels import Phone, read_labels
 from conversion.parts import AlignedSentence, TrainingSet, part_class
@@ -124,6 +125,11 @@ def test_codebook_turns_rises_into_falls_with_or_without_labels(trained, convert
     (held_out,) = corpus(mirror, (converted, None), [99])
     part = fit("syllable-codebook", training, f0_candidates=5)
     assert error_st(part, held_out) < 0.3 * error_st(fit("log-mv", training), held_out)
+
+
+def test_no_more_contours_are_averaged_than_are_pre_selected():
+    with pytest.raises(ConversionError, match="raise f0_candidates"):
+        fit("syllable-codebook", corpus(each(lambda hz: hz)), f0_candidates=2, f0_averaged=3)
 
 
 def test_the_tree_finds_the_contour_that_only_context_tells():

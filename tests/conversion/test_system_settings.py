@@ -35,6 +35,8 @@ def test_settings_survive_a_dump(method):
         ({"postfiltr": "none"}, "Did you mean 'postfilter'?"),
         ({"centers": 9}, "Did you mean 'centres'?"),
         ({"mixtures": 9}, "unknown key 'mixtures' for kernel-ridge"),
+        ({"particles": 9}, "It needs smoother to be particles."),
+        ({"method": "pls", "kernel_width": 9}, "It needs method to be dkpls or kpls."),
         ({"method": "pca-codebook", "postfilter": "gv"}, "takes no 'postfilter'"),
         ({"centres": "0"}, "centres: Input should be greater"),
         ({"ridge": "nan"}, "ridge: "),
