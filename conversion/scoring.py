@@ -16,7 +16,7 @@ from conversion.errors import ConversionError, ConversionWarning, listing
 from conversion.measures.linear_prediction import performance_index
 from conversion.measures.recordings import ERRORS, Errors, errors_of
 from conversion.measures.samples import Measures, measure_pair
-from conversion.measures.waveform import common_band
+from conversion.measures.waveform import FORM, common_band
 from conversion.parallel import Progress
 from conversion.training import check_alignable, warn_of_mismatch
 
@@ -92,7 +92,7 @@ def score(
         pair = recordings[outputs[sentence]], recordings[targets[sentence]]
         warn_of_mismatch(pair, "Their distortion means little.")
     rows = {s: _row(after[s], errors.get(s), before.get(s), source_errors.get(s)) for s in outputs}
-    return Scores(rows, _notes(training, band))
+    return Scores(rows, _notes(training, rates))
 
 
 def _find(converted: Path, target: Path, source: Path | None) -> tuple[_Folder, dict[str, _Folder]]:
@@ -146,7 +146,7 @@ def _row(
     return {name: np.nan if (value := row.get(name)) is None else value for name in MEASURES}
 
 
-def _notes(training: Mapping[str, Sequence[Path]], band: float) -> list[str]:
+def _notes(training: Mapping[str, Sequence[Path]], rates: Sequence[int]) -> list[str]:
     if not training:
         notes = ["θst and the performance index are empty, since they need the source's folder."]
     elif lacking := [role for role, paths in training.items() if not paths]:
@@ -157,6 +157,11 @@ def _notes(training: Mapping[str, Sequence[Path]], band: float) -> list[str]:
     else:
         counts = (f"{len(paths)} of the {role}'s" for role, paths in training.items())
         notes = [f"The speaker models had unconverted sentences: {' and '.join(counts)}."]
-    if band < 1:
+    if (band := common_band(rates)) < 1:
         notes.append(f"Not all files are at 16 kHz, so MCD covers 0–{8 * band:.3g} kHz.")
+    if min(rates) < FORM.rate:
+        notes.append(
+            "The variance ratio and the aperiodicity error still cover 0–8 kHz, so they count "
+            f"the band that audio at {min(rates)} Hz lacks."
+        )
     return notes

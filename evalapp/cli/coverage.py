@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from conversion.errors import counted, listing
-from conversion.files import atomic_write
+from conversion.errors import counted
 from evalapp.cli.common import data_option, progress_bar
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -45,7 +44,6 @@ def _sizes(context: click.Context, option: click.Parameter, text: str) -> list[i
     help="Test on the last N shared sentences.  [default: a fifth, up to 20]",
 )
 @click.option("--out", type=_FOLDER, help="A folder for CSV tables, and plots as SVG and PDF.")
-@click.option("--overwrite", is_flag=True, help="Replace files already there.")
 @data_option
 def coverage(
     corpus: Path,
@@ -53,7 +51,6 @@ def coverage(
     sizes: list[int],
     test: int | None,
     out: Path | None,
-    overwrite: bool,
     data: Path,
 ) -> None:
     """Measure how well a few sentences cover a voice.
@@ -64,18 +61,16 @@ def coverage(
     """
     from conversion.measures.coverage import measure_coverage
     from evalapp.report.coverage import FILES, coverage_files, print_coverage
+    from evalapp.services.out_folder import OutFolder
 
-    if out and not overwrite and (taken := [name for name in FILES if (out / name).exists()]):
-        raise click.ClickException(
-            f"{out} already holds {listing(taken, 3)}. Choose another folder, or add --overwrite."
-        )
+    folder = OutFolder(out, f"the coverage of {corpus.resolve()}") if out else None
+    if folder:
+        folder.check(FILES)
     with progress_bar() as progress:
         found = measure_coverage(
             corpus, speakers, sizes=sizes, test=test, cache=data / "cache", progress=progress
         )
     print_coverage(found)
-    if out:
-        for name, content in coverage_files(found).items():
-            with atomic_write(out / name) as file:
-                file.write(content)
+    if folder:
+        folder.write(coverage_files(found))
         click.echo(f"\nWrote {counted(len(FILES), 'file')} to {out}.")

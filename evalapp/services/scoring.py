@@ -15,6 +15,7 @@ from evalapp.stats.objective import summarise
 FILES = "sentences.csv", "summary.csv"
 
 _SHARES = ["lp_outliers_2db", "lp_outliers_4db", "voicing_error"]
+_SIGNED = ["theta_st", "source_theta_st", "performance_index"]
 
 
 def score_folder(
@@ -35,7 +36,9 @@ def score_folder(
     table = sentences.assign(system="", pair="")
     means = pd.concat([summarise(table, name) for name in MEASURES]).set_axis(MEASURES)
     limits = ["ci_low", "ci_high"]
-    means.loc[_SHARES, limits] = means.loc[_SHARES, limits].clip(0, 1)
+    unsigned = means.index.difference(_SIGNED)
+    means.loc[unsigned, limits] = means.loc[unsigned, limits].clip(lower=0)
+    means.loc[_SHARES, limits] = means.loc[_SHARES, limits].clip(upper=1)
     # Student's interval does not suit a count of sentences.
     means.loc["identified_as_target", limits] = float("nan")
     summary = {"sentences": len(sentences), **means["mean"]}

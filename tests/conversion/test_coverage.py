@@ -78,13 +78,24 @@ def test_the_command_prints_and_writes_the_same_figures(run, tmp_path):
     out = tmp_path / "out"
     result = run("--sizes", "3, 1", "--out", out)
     assert result.exit_code == 0, result.output
-    assert {file.name for file in out.iterdir()} == set(FILES)
+    assert {file.name for file in out.glob("[!.]*")} == set(FILES)
     means = pd.read_csv(out / "coverage.csv")
     assert means["sentences"].tolist() == [1, 3, 1, 3]
     assert all(f"{value:.2f}" in result.output for value in means["sd_db"])
     own = pd.read_csv(out / "speakers.csv").query("speaker == database and sentences == 1")
     assert own["sd_db"].mean() == pytest.approx(means["sd_db"][0])
-    assert "add --overwrite" in run("--out", out).output
+
+
+def test_only_its_own_files_are_replaced(run, folders, tmp_path):
+    out = tmp_path / "out"
+    for size in 1, 2:
+        assert run("--sizes", size, "--out", out, corpus=folders[0]).exit_code == 0
+    assert pd.read_csv(out / "coverage.csv")["sentences"].tolist() == [2]
+    assert "has the results of the coverage" in run("--out", out, corpus=folders[1]).output
+    (out / "coverage.csv").write_text("mine")
+    refusal = run("--out", out, corpus=folders[0]).output
+    assert "coverage.csv, edited" in refusal and "Same speaker" not in refusal
+    assert (out / "coverage.csv").read_text() == "mine"
 
 
 def test_one_speakers_folder_is_a_corpus(run, folders):

@@ -61,6 +61,15 @@ def test_rate_level_and_length_hardly_move_the_scores(speech, cache):
     assert "MCD covers 0–7.2 kHz" in after.notes[-1]
 
 
+def test_a_narrow_band_is_noted_and_no_error_s_interval_is_negative(lab, speech):
+    path = speech[0] / f"{TESTED[0]}.wav"
+    write(path, soxr.resample(soundfile.read(path)[0], 16000, 8000), 8000)
+    run(lab, *speech[:2])
+    summary = pd.read_csv(lab.folder / "out" / "summary.csv").iloc[0]
+    assert "the band that audio at 8000 Hz lacks" in summary["note"]
+    assert summary[["variance_ratio_ci_low", "aperiodicity_rmse_db_ci_low"]].min() == 0
+
+
 def test_outputs_that_are_the_inputs_are_named(speech, cache):
     converted, target, source = speech
     for stem, speaker in zip(TESTED, (source, target), strict=True):
