@@ -112,7 +112,7 @@ def _differences(title: str, table: pd.DataFrame, note: str, file: str) -> Itera
 
 def comparison_tables(measured: Measured) -> Iterator[Table]:
     title = "Differences in {}, for the speaker pairs tested"
-    note = "The tests are paired t-tests over sentences."
+    note = "The tests are paired t-tests over sentences. The intervals have no Holm correction."
     return _differences(title, measured.comparisons, note, "objective_comparisons.csv")
 
 

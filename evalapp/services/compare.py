@@ -47,7 +47,10 @@ def compare(
     check_categories(categories or {}, plan.speakers)
     if out:
         check_output(Path(out), plan, audio=audio)
-    grid = _checked_grid(plan, audio, progress)
+    grid = _checked_grid(plan, progress)
+    cautions = _cautions(plan, grid, audio)
+    for caution in cautions:
+        warnings.warn(caution, ConversionWarning, stacklevel=2)
     with TemporaryDirectory() as scratch:
         kept = Path(cache or scratch).absolute()
         found = score_grid(grid, cache=kept, audio=audio, progress=progress)
@@ -66,6 +69,7 @@ def compare(
             _example(plan, outcomes),
             find_voices(plan, categories or {}) if audio else {},
             failures,
+            cautions,
         )
         if out:
             if progress:
@@ -74,7 +78,7 @@ def compare(
     return comparison
 
 
-def _checked_grid(plan: Plan, audio: bool, progress: Progress | None) -> Grid:
+def _checked_grid(plan: Plan, progress: Progress | None) -> Grid:
     used = [*plan.train, *plan.test]
     found = check_files((p for name in plan.speakers for p in plan.files(name, used)), progress)
     check_alignable(found.values())
@@ -91,17 +95,25 @@ def _checked_grid(plan: Plan, audio: bool, progress: Progress | None) -> Grid:
     if any(settings.alignment == "labels" for settings in plan.systems.values()):
         for source, target in plan.pairs:
             check_labelled(list(zip(train[source], train[target], strict=True)))
-    grid = Grid(train, test, plan.pairs, plan.sizes, plan.systems)
-    notes = [
+    return Grid(train, test, plan.pairs, plan.sizes, plan.systems)
+
+
+def _cautions(plan: Plan, grid: Grid, audio: bool) -> list[str]:
+    """Why the ranking could mislead."""
+    cautions = [
         f"'{key}' changes only the audio, which is not measured without --audio."
         for key in AUDIO_ONLY
         if not audio and any(f":{key}=" in label for label in plan.systems)
     ]
     if len({form.rate for form in grid.by_form}) > 1:
-        notes.append("The methods work at different rates, so their distortions do not compare.")
-    for note in notes:
-        warnings.warn(note, ConversionWarning, stacklevel=3)
-    return grid
+        cautions.append("The methods work at different rates, so their distortions do not compare.")
+    all_pole = [name for name, system in plan.systems.items() if system.choice("method").fixed]
+    if 0 < len(all_pole) < len(plan.systems):
+        cautions.append(
+            f"Distortion is harsh on the all-pole envelopes of {listing(all_pole, 3)}. "
+            "For a fair ranking, run 'evalapp score' on the audio that --audio writes."
+        )
+    return cautions
 
 
 def _successes(

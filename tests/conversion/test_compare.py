@@ -120,6 +120,29 @@ def test_the_report_says_when_conversion_does_harm(first):
     assert "no significant lead over the unconverted source" in findings(harmed)[0]
 
 
+def test_the_report_says_what_makes_a_ranking_unfair(corpus, cache, tmp_path):
+    job = JOB | {"pairs": "a:b", "methods": "pls,pls:rate=22050,histogram-max"}
+    with pytest.warns(ConversionWarning) as notes:
+        compare(corpus, **job, cache=cache, out=tmp_path / "out")
+    page = (tmp_path / "out" / "report.html").read_text()
+    for words in "different rates", "all-pole envelopes of histogram-max":
+        assert words in page and any(words in str(note.message) for note in notes)
+
+
+def test_misalignment_is_how_late_the_targets_labels_are(corpus, first, tmp_path):
+    """The two speakers have the same audio, so every frame is paired with itself."""
+    for name, late_s in {"a": 0, "b": 0.04}.items():
+        for path in shutil.copytree(corpus / "a", tmp_path / name).glob("*.wav"):
+            ends = {"pau": 0.4, "t": 0.6, "aa": 0.8, "n": 1.0}
+            lines = [f"{end + late_s:.2f} 125 {phone}" for phone, end in ends.items()]
+            path.with_suffix(".lab").write_text("\n".join(["#", *lines]))
+    result = compare(tmp_path, **JOB | {"pairs": "a:b"})
+    found = result.summary.set_index("method")["misalignment_ms"]
+    assert found[["pls", LINEAR]].tolist() == pytest.approx([40, 40])
+    assert pd.isna(found["none"])
+    assert "misalignment_ms" not in first[0].summary
+
+
 def test_a_killed_run_resumes_and_two_workers_give_the_same(first, corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("EVALAPP_WORKERS", "2")
     cache, out = tmp_path / "cache", tmp_path / "out"

@@ -50,7 +50,8 @@ def outline(comparison: Comparison) -> Outline:
         "variance": _variance(comparison, drawn),
         "methods": Part("Methods", _methods(comparison)),
     }
-    return Outline(comparison.corpus, comparison.failures, findings(comparison), sections)
+    warnings = [*comparison.failures, *comparison.cautions]
+    return Outline(comparison.corpus, warnings, findings(comparison), sections)
 
 
 def findings(comparison: Comparison) -> list[str]:
@@ -182,9 +183,10 @@ def _methods(comparison: Comparison) -> list[str]:
         f"({span(comparison.train)}), and tested on the last {len(comparison.test)} "
         f"({span(comparison.test)}), with evalapp {version('evalapp')}. A method's settings are "
         "its defaults, but for those after its name.",
-        "Features were measured before any postfilter. All methods were scored on one alignment of "
-        "each test sentence, over the frames where both speakers are within 20 dB of their mean "
-        "power. Mel-cepstral distortion leaves out the energy term.",
+        "Features were measured before any postfilter. All methods of one working rate and F0 "
+        "tracker were scored on one alignment of each test sentence, over the frames where both "
+        "speakers are within 20 dB of their mean power. Mel-cepstral distortion leaves out the "
+        "energy term.",
         "Intervals and paired t-tests take the test sentence as the unit, after averaging over the "
         "pairs, so they speak of new sentences from these speakers. From four pairs, "
         "comparisons.csv also has a test across pairs.",

@@ -58,6 +58,7 @@ class Comparison:
     voices: Mapping[str, Voice]
     """Only where there is audio."""
     failures: Sequence[str]
+    cautions: Sequence[str]
     """Why a method is missing, at one training size or all."""
 
     @property

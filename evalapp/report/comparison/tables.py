@@ -152,7 +152,8 @@ def gap_table(comparison: Comparison, size: int, measure: str) -> Table:
         range(1, 5),
         [
             "Paired t-tests over test sentences, for the speaker pairs tested. p has Holm's "
-            "correction for all the comparisons of two methods, which comparisons.csv lists."
+            "correction for all the comparisons of two methods, which comparisons.csv lists. "
+            "The intervals have none."
         ],
     )
 
