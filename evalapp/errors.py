@@ -5,6 +5,14 @@ class StudyError(Exception):
     """An experimenter's mistake. The message names the cause and the remedy."""
 
 
+class NoSuchError(StudyError):
+    """What was asked for by name does not exist."""
+
+
+class TooManyError(StudyError):
+    """Asked too often. Waiting is the remedy."""
+
+
 class ListenerError(Exception):
     """A listener's request that is refused. `code` tells the page what to do next."""
 

@@ -9,6 +9,7 @@ import click
 
 from conversion.errors import ConversionError, ConversionWarning
 from evalapp.cli import (
+    accounts,
     comparing,
     conversion,
     coverage,
@@ -54,6 +55,7 @@ class _Commands(click.Group):
         study.build,
         site.serve,
         study.simulate,
+        accounts.user,
         recruiting.state,
         recruiting.invite,
         results.results,

@@ -30,7 +30,8 @@ def parse_keys(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]
         key, equals, value = pair.partition("=")
         if not equals:
             raise click.BadParameter(f"'{pair}' should be {option.metavar}.")
-        keys[key.strip()] = value.strip()
+        if keys.setdefault(key.strip(), value.strip()) != value.strip():
+            raise click.BadParameter(f"'{key.strip()}' is given twice. Keep one.")
     return keys
 
 

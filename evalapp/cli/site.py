@@ -25,7 +25,7 @@ def demo(port: int, data: Path) -> None:
     with listen_on("127.0.0.1", port) as socket:
         click.echo("Converting the demo's synthetic speech…")
         build_and_report(bundled("demo") / "study.toml", data)
-        _serve(socket, data)
+        _serve(socket, data, demo=True)
 
 
 @click.command()
@@ -33,14 +33,15 @@ def demo(port: int, data: Path) -> None:
 @port_option
 @data_option
 def serve(host: str, port: int, data: Path) -> None:
-    """Serve every built study to listeners."""
+    """Serve every built study to listeners, and the console to experimenters."""
     from evalapp.web.server import listen_on
 
     with listen_on(host, port) as socket:
         _serve(socket, data)
 
 
-def _serve(socket: Socket, data: Path) -> None:
+def _serve(socket: Socket, data: Path, *, demo: bool = False) -> None:
+    from evalapp.services.accounts import opening_link
     from evalapp.services.studies import study_names
     from evalapp.web.server import address_of, run
 
@@ -51,5 +52,10 @@ def _serve(socket: Socket, data: Path) -> None:
     for name in names:
         click.echo(f"  Listeners: {address}/s/{name}")
     if not names:
-        click.echo(f"  {data} has no study yet. Make one with 'evalapp build'.")
+        click.echo(f"  {data} has no study yet. Make one in the console, or with 'evalapp build'.")
+    if key := opening_link(store, demo=demo):
+        purpose = "signs you in" if demo else "creates the first account, once"
+        click.echo(f"  Console:   {address}/admin/sign-in?key={key} ({purpose})")
+    else:
+        click.echo(f"  Console:   {address}/admin/")
     run(store, socket)

@@ -14,7 +14,7 @@ from evalapp.errors import StudyError
 from evalapp.services.draft import corpus_rate, first_draft, resolve, second_draft, wanted_samples
 from evalapp.services.itinerary import expected_minutes
 from evalapp.services.measuring import measure_study
-from evalapp.services.sources import Sources, find_sources
+from evalapp.services.sources import Base, Sources, find_sources
 from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.services.study_file import read_study_file
 from evalapp.store import builds, steps
@@ -30,7 +30,7 @@ class BuildReport(NamedTuple):
 
 def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> BuildReport:
     study, text = read_study_file(path)
-    sources = find_sources(study, path.parent)
+    sources = find_sources(study, Base(path.parent))
     draft = first_draft(study, sources)
     script = resolve(study, draft)
     wanted = wanted_samples(script, sources, draft)

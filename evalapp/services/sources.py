@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from conversion.corpus import (
     find_sentences,
@@ -21,6 +21,25 @@ from evalapp.study.schema import Corpus, FolderSystem, RecordingSystem, Study, S
 
 
 @dataclass(frozen=True)
+class Base:
+    """The folder that a study's paths are relative to. A study from the web cannot leave it."""
+
+    folder: Path
+    confined: bool = False
+
+    def locate(self, path: str) -> Path:
+        if not self.confined:
+            return self.folder / Path(path).expanduser()
+        # Judged by its words alone, so that a refusal tells nothing of the server's files.
+        parts = PureWindowsPath(path).parts
+        if not parts or PureWindowsPath(path).anchor or any(p.startswith(".") for p in parts):
+            raise StudyError(
+                f"'{path}' is not in the uploaded audio. A path starts with an upload's name."
+            )
+        return self.folder.joinpath(*parts)
+
+
+@dataclass(frozen=True)
 class Sources:
     """`originals` has the file behind each sample: for a method, the source's recording."""
 
@@ -30,7 +49,7 @@ class Sources:
     train: list[str]
     test: list[str]
     prompts: dict[str, str]
-    base: Path
+    base: Base
 
     def recordings(self, speaker: str, sentences: Iterable[str]) -> list[Path]:
         return [self.speakers[speaker][sentence] for sentence in sentences]
@@ -52,14 +71,13 @@ class Sources:
     def file_of(self, sample: Sample) -> Path:
         """The file that a sample is made from."""
         if sample.origin == FILE:
-            return _located(self.base, sample.name)
+            return self.base.locate(sample.name)
         if sample.origin == SPEAKER:
             return self.speakers[sample.name][sample.item.sentence]
         return self.originals[sample._replace(effect="")]
 
 
-def find_sources(study: Study, base: Path) -> Sources:
-    """`base` is the folder that the study's paths are relative to."""
+def find_sources(study: Study, base: Base) -> Sources:
     corpus = study.corpus
     pairs = corpus.pairs if corpus else []
     names = [
@@ -67,7 +85,7 @@ def find_sources(study: Study, base: Path) -> Sources:
         *(Path(s.folder).name for s in study.systems.values() if isinstance(s, FolderSystem)),
     ]
     folders = {
-        name: find_items(_located(base, system.folder), pairs, names)
+        name: find_items(base.locate(system.folder), pairs, names)
         for name, system in study.systems.items()
         if isinstance(system, FolderSystem)
     }
@@ -102,10 +120,6 @@ def find_sources(study: Study, base: Path) -> Sources:
     return Sources(originals, speakers, pairs, train, test, prompts, base)
 
 
-def _located(base: Path, path: str) -> Path:
-    return base / Path(path).expanduser()
-
-
 def _speakers_in(pairs: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(speaker for pair in pairs for speaker in pair.split(":")))
 
@@ -126,10 +140,10 @@ def needs_training(system: System) -> bool:
 
 
 def _find_corpus(
-    study: Study, corpus: Corpus, base: Path
+    study: Study, corpus: Corpus, base: Base
 ) -> tuple[dict[str, dict[str, Path]], dict[str, str]]:
     """The recordings of the speakers whom the study may use, and any prompts that it needs."""
-    root = _located(base, corpus.path)
+    root = base.locate(corpus.path)
     folders = find_speakers(root)
     named = _speakers_in(corpus.pairs)
     whole = any(PROTOCOLS[test.type].uses_whole_corpus for test in study.tests)
@@ -141,5 +155,5 @@ def _find_corpus(
             raise StudyError(f"The corpus {root} has no speaker '{name}'. {remedy}")
     names = sorted({*named, *others}, key=natural_order)
     speakers = {name: find_sentences(folders[name], tags=names) for name in names}
-    chosen = _located(base, corpus.prompts) if corpus.prompts else None
+    chosen = base.locate(corpus.prompts) if corpus.prompts else None
     return speakers, find_prompts(root, speakers.values(), chosen) if whole else {}

@@ -8,7 +8,7 @@ from typing import cast
 from sqlalchemy import Connection
 
 from conversion.errors import suggestion
-from evalapp.errors import StudyError
+from evalapp.errors import NoSuchError, StudyError
 from evalapp.protocols import PROTOCOLS
 from evalapp.protocols.base import Protocol
 from evalapp.store import builds
@@ -77,4 +77,4 @@ def current_build(connection: Connection, name: str) -> Record:
         return found
     names = builds.names(connection)
     remedy = suggestion(name, names) if names else "Run 'evalapp build' first."
-    raise StudyError(f"No study is called '{name}'. {remedy}")
+    raise NoSuchError(f"No study is called '{name}'. {remedy}")

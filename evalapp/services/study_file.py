@@ -22,8 +22,13 @@ def read_study_file(path: Path) -> tuple[Study, str]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise StudyError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from error
+    return parse_study(text, path), text
+
+
+def parse_study(text: str, path: Path | str) -> Study:
+    """`path` names the file in a message."""
     try:
-        return Study.model_validate(tomllib.loads(text), context=PROTOCOLS), text
+        return Study.model_validate(tomllib.loads(text), context=PROTOCOLS)
     except tomllib.TOMLDecodeError as error:
         raise StudyError(f"{path} is not valid TOML: {error}{_hint(text, error)}") from error
     except ValidationError as error:

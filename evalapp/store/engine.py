@@ -27,6 +27,7 @@ class Store:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder.resolve()
         self.audio = AudioFiles(self.folder / "audio")
+        self.uploads = self.folder / "uploads"
         self._engine = create_engine(
             URL.create("sqlite", database=str(self.folder / DATABASE_FILE)),
             # The driver's own transactions begin too late; `_transaction` begins them.

@@ -10,6 +10,7 @@ from evalapp.store.tables import AnswerRow, BuildRow, ListenerRow, Record, StepR
 
 REAL = "real"
 SIMULATED = "simulated"
+PREVIEW = "preview"
 FINISHED, SCREENED_OUT, WITHDRAWN = "finished", "screened_out", "withdrawn"
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -25,13 +26,13 @@ _BY_TOKEN = (
 _UPDATE = update(ListenerRow).where(ListenerRow.id == bindparam("listener"))
 
 
-def _digest(token: str) -> str:
-    # A copy of the database must not let its reader answer as a listener.
+def token_digest(token: str) -> str:
+    # A copy of the database must not let its reader use the tokens.
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 def by_token(connection: Connection, token: str) -> Record | None:
-    return connection.execute(_BY_TOKEN, {"digest": _digest(token)}).first()
+    return connection.execute(_BY_TOKEN, {"digest": token_digest(token)}).first()
 
 
 def find(connection: Connection, build_id: int, **identity: object) -> int | None:
@@ -67,7 +68,7 @@ def add(connection: Connection, **columns: object) -> int:
 
 
 def add_token(connection: Connection, listener_id: int, token: str, *, proven: bool) -> None:
-    row = {"digest": _digest(token), "listener_id": listener_id, "proven": proven}
+    row = {"digest": token_digest(token), "listener_id": listener_id, "proven": proven}
     connection.execute(insert(TokenRow), row)
 
 
@@ -79,7 +80,7 @@ def erase(connection: Connection, listener: Record) -> None:
     """Leave only an empty row, which hands the slot on and keeps the others' numbers."""
     for table in (AnswerRow, StepRow, TokenRow):
         connection.execute(delete(table).filter_by(listener_id=listener.id))
-    personal = ["participant", "invitation_id", "browser", "device", "reason"]
+    personal = ["participant", "invitation_id", "browser", "device", "reason", "excluded"]
     amend(
         connection,
         listener.id,

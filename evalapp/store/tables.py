@@ -119,7 +119,7 @@ class ListenerRow(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     build_id: Mapped[int] = mapped_column(ForeignKey("builds.id"))
     kind: Mapped[str]
-    """`real` or `simulated`. Each kind has its own slots."""
+    """`real`, `simulated` or `preview`. Each kind has its own slots."""
     slot: Mapped[int]
     owns_slot: Mapped[bool]
     held_until: Mapped[datetime | None]
@@ -132,6 +132,8 @@ class ListenerRow(Base):
     """`finished`, `screened_out` or `withdrawn`. Empty while they are under way."""
     reason: Mapped[str | None]
     """Why they were screened out."""
+    excluded: Mapped[str | None]
+    """Why an experimenter excluded them by hand."""
     position: Mapped[int]
     """The first step without an answer."""
     last_position: Mapped[int]
@@ -178,3 +180,49 @@ class AnswerRow(Base):
     response_ms: Mapped[int | None]
     plays: Mapped[list[int] | None] = mapped_column(JSON(none_as_null=True))
     faults: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+
+
+class DraftRow(Base):
+    """A study file that is edited in the console. Its paths are within the uploads."""
+
+    __tablename__ = "drafts"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    study_file: Mapped[str]
+    saved_at: Mapped[datetime]
+
+
+class AccountRow(Base):
+    __tablename__ = "accounts"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    password_hash: Mapped[str]
+
+
+class PassRow(Base):
+    """A signed-in browser's key, or that of a link which a starting server printed."""
+
+    __tablename__ = "passes"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    account: Mapped[str | None]
+    expires_at: Mapped[datetime]
+
+
+class AttemptRow(Base):
+    """A recent sign-in that failed."""
+
+    __tablename__ = "attempts"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    address: Mapped[str]
+    made_at: Mapped[datetime]
+
+
+class SecretRow(Base):
+    __tablename__ = "secrets"
+
+    purpose: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]

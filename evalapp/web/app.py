@@ -7,8 +7,11 @@ from werkzeug.exceptions import HTTPException
 from evalapp.errors import ListenerError, StorageError
 from evalapp.resources import bundled
 from evalapp.services.listen import Listening
+from evalapp.services.studies import study_names
 from evalapp.store.engine import Store
 from evalapp.web import listener
+from evalapp.web.console import add_console
+from evalapp.web.console.context import store, wants_json
 
 MOST_REQUEST_BYTES = 256 * 1024
 
@@ -22,12 +25,14 @@ _HEADERS = {
 }
 
 
-def create_app(store: Store) -> Flask:
+def create_app(data: Store) -> Flask:
     app = Flask("evalapp", template_folder=bundled("templates"), static_folder=bundled("static"))
     app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
-    app.extensions["listening"] = Listening(store)
+    app.extensions["listening"] = Listening(data)
     app.register_blueprint(listener.routes)
+    add_console(app, data)
     app.add_url_rule("/", view_func=front_page)
+    app.add_url_rule("/health", view_func=health)
     app.after_request(_add_headers)
     app.register_error_handler(ListenerError, _refused)
     app.register_error_handler(StorageError, _unavailable)
@@ -41,6 +46,12 @@ def front_page() -> str:
         title="Listening tests",
         text="To take part in a test, open the link that you were sent.",
     )
+
+
+def health() -> dict[str, str]:
+    """For a monitor: 200 while the database can be read, and 503 otherwise."""
+    study_names(store())
+    return {"status": "ok"}
 
 
 def _add_headers(response: Response) -> Response:
@@ -63,7 +74,7 @@ def _failed(error: HTTPException) -> ResponseReturnValue:
 
 
 def _error_reply(status: int, code: str, message: str) -> ResponseReturnValue:
-    if request.path.startswith("/api/"):
+    if request.path.startswith("/api/") or wants_json():
         return jsonify(error=code, message=message), status
     if status == 404:
         title, message = "Nothing here", "Check that you have the whole link, as it was sent."

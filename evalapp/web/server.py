@@ -8,7 +8,8 @@ import waitress
 
 from evalapp.errors import StudyError
 from evalapp.store.engine import Store
-from evalapp.web.app import MOST_REQUEST_BYTES, create_app
+from evalapp.web.app import create_app
+from evalapp.web.console.context import MOST_CONSOLE_BYTES
 
 THREADS = 8
 # Windows has only select(), which watches 512 sockets at most.
@@ -43,7 +44,7 @@ def run(store: Store, listening: socket.socket) -> None:
         threads=THREADS,
         connection_limit=MOST_CONNECTIONS,
         channel_timeout=IDLE_SECONDS,
-        max_request_body_size=MOST_REQUEST_BYTES,
+        max_request_body_size=MOST_CONSOLE_BYTES + 1,  # waitress refuses a body of this size
         asyncore_use_poll=True,
         ident="evalapp",
     ).run()

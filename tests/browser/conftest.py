@@ -4,10 +4,13 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from evalapp.services import accounts
 from tests.browser.visitor import Visitor
+from tests.console.experimenter import NAME, PASSWORD
 from tests.support import unavailable
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+POLICY = "Content Security Policy"
 
 
 @pytest.fixture(scope="session")
@@ -36,6 +39,7 @@ def visit(browser):
             contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: POLICY in line.text and errors.append(line.text))
         if script:
             page.add_init_script(script)
         page.goto(address)
@@ -45,3 +49,16 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert errors == []
+
+
+@pytest.fixture
+def admin(lab, visit):
+    """A page that is signed in to the console of a real server, whose address is `lab.address`."""
+    accounts.add_account(lab.store, NAME, PASSWORD)
+    lab.address = lab.serve()
+    page = visit(f"{lab.address}/admin/").page
+    page.get_by_label("Name").fill(NAME)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_label("Password").press("Enter")
+    page.wait_for_url("**/admin/")
+    return page

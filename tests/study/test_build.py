@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from evalapp.resources import bundled
-from evalapp.services.sources import find_sources
+from evalapp.services.sources import Base, find_sources
 from evalapp.services.study_file import read_study_file
 from tests.support import SYSTEMS, Lab, tone, write
 
@@ -134,14 +134,14 @@ def split(lab, keys, systems='m = { method = "dkpls" }'):
     ],
 )
 def test_training_and_test_sentences_never_overlap(lab, keys, train, test):
-    sources = find_sources(read_study_file(split(lab, keys))[0], lab.folder)
+    sources = find_sources(read_study_file(split(lab, keys))[0], Base(lab.folder))
     assert (sources.train, sources.test) == tuple([f"s{n:02}" for n in ns] for ns in (train, test))
 
 
 def test_a_folder_s_sentences_are_kept_out_of_training(lab):
     write(lab.folder / "neural" / "john_s02.wav", tone(300))
     path = split(lab, "train = 2", 'm = { method = "dkpls" }\nn = { folder = "neural" }')
-    sources = find_sources(read_study_file(path)[0], lab.folder)
+    sources = find_sources(read_study_file(path)[0], Base(lab.folder))
     assert (sources.train, sources.test) == (["s01", "s03"], ["s02"])
 
 
@@ -181,7 +181,7 @@ def test_init_writes_a_study_that_builds_and_overwrites_nothing(lab):
 
 def test_init_splits_a_corpus(lab):
     lab.run("init", "--corpus", SPEECH, "--out", lab.folder / "study.toml")
-    sources = find_sources(read_study_file(lab.folder / "study.toml")[0], lab.folder)
+    sources = find_sources(read_study_file(lab.folder / "study.toml")[0], Base(lab.folder))
     assert (sources.pairs, len(sources.train), len(sources.test)) == (["cori:john"], 17, 8)
 
 

@@ -1,0 +1,23 @@
+"""What the console's routes share."""
+
+from typing import cast
+
+from flask import current_app, request
+
+from evalapp.services.workers import Workers
+from evalapp.store.engine import Store
+
+MOST_CONSOLE_BYTES = 4 * 1024 * 1024
+"""In one request. An upload comes in pieces of this size."""
+
+
+def store() -> Store:
+    return cast(Store, current_app.extensions["store"])
+
+
+def workers() -> Workers:
+    return cast(Workers, current_app.extensions["workers"])
+
+
+def wants_json() -> bool:
+    return request.accept_mimetypes.best == "application/json"

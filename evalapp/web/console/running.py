@@ -1,0 +1,13 @@
+"""To be written."""
+
+from flask import Blueprint, render_template
+
+from evalapp.services.cards import study_card
+from evalapp.web.console.context import store
+
+routes = Blueprint("running", __name__)
+
+
+@routes.get("/studies/<name>")
+def page(name: str) -> str:
+    return render_template("console/study.html", study=study_card(store(), name))

@@ -1,0 +1,50 @@
+// What every console page shares: requests, copy buttons, and parts that keep themselves current.
+
+const token = document.querySelector("meta[name=csrf-token]").content;
+
+/** The JSON reply to a request, or an Error with the server's message. A plain object is sent as JSON. */
+export async function request(url, { method = "POST", body, signal } = {}) {
+  const headers = { Accept: "application/json", "X-CSRFToken": token };
+  if (body?.constructor === Object) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  const response = await fetch(url, { method, headers, body, signal }).catch((error) => {
+    throw signal?.aborted ? error : new Error("The server cannot be reached. Check the connection, and try again.");
+  });
+  const reply = await response.json().catch(() => ({}));
+  if (!response.ok) {
+    throw Object.assign(new Error(reply.message ?? `The server answered ${response.status}.`), { status: response.status });
+  }
+  return reply;
+}
+
+// <button data-copy="id of a field">
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-copy]");
+  if (!button) return;
+  const field = document.getElementById(button.dataset.copy);
+  field.select();
+  // The clipboard API exists only over HTTPS and on loopback.
+  if (navigator.clipboard) await navigator.clipboard.writeText(field.value);
+  else document.execCommand("copy");
+  button.dataset.label ??= button.textContent;
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = button.dataset.label), 1500);
+});
+
+// <div data-live="URL" data-every="ms"> takes the `html` of each reply, or reloads the page on `reload`.
+for (const part of document.querySelectorAll("[data-live]")) {
+  let shown;
+  const refresh = async () => {
+    if (!document.hidden) {
+      const reply = await request(part.dataset.live, { method: "GET" }).catch(() => ({}));
+      if (reply.reload) return location.reload();
+      if (reply.html && reply.html !== shown && !part.contains(document.activeElement)) {
+        part.innerHTML = shown = reply.html;
+      }
+    }
+    setTimeout(refresh, part.dataset.every);
+  };
+  setTimeout(refresh, part.dataset.every);
+}
