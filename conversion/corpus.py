@@ -10,7 +10,7 @@ from conversion.errors import ConversionError
 _READABLE = {".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".sph"}
 # Found too, so that the audio check names them and they do not just go missing.
 _UNREADABLE = {".m4a", ".aac", ".webm", ".wma"}
-_SUFFIXES = _READABLE | _UNREADABLE | {".nist"}
+AUDIO_SUFFIXES = _READABLE | _UNREADABLE | {".nist"}
 _ARCTIC_FOLDER = re.compile(r"cmu_[a-z]+_(\w+)_arctic")
 
 
@@ -40,13 +40,19 @@ def find_sentences(folder: Path, *, tags: Iterable[str] = ()) -> dict[str, Path]
 
 def find_speakers(root: Path) -> dict[str, Path]:
     """The subfolders of `root` that hold audio, by name. `cmu_us_bdl_arctic` is called `bdl`."""
-    speakers: dict[str, Path] = {}
-    for folder in _entries(_existing(Path(root))):
-        if folder.is_dir() and _audio_files(folder):
-            name = _composed(folder.name)
-            arctic = _ARCTIC_FOLDER.fullmatch(name)
-            speakers[arctic[1] if arctic and arctic[1] not in speakers else name] = folder
-    return speakers
+    entries = _entries(_existing(Path(root)))
+    folders = {_composed(e.name): e for e in entries if e.is_dir() and _audio_files(e)}
+    return dict(zip(speaker_names(list(folders)), folders.values(), strict=True))
+
+
+def speaker_names(folders: list[str]) -> list[str]:
+    """What each folder's speaker is called: its own name, unless ARCTIC's short one is free."""
+    taken, names = set(folders), []
+    for folder in folders:
+        arctic = _ARCTIC_FOLDER.fullmatch(folder)
+        names.append(arctic[1] if arctic and arctic[1] not in taken else folder)
+        taken.add(names[-1])
+    return names
 
 
 def holds_audio(folder: Path) -> bool:
@@ -78,7 +84,7 @@ def _entries(folder: Path) -> list[Path]:
 
 def _audio_files(folder: Path, depth: int = 3) -> list[Path]:
     entries = _entries(folder)
-    files = [e for e in entries if e.suffix.lower() in _SUFFIXES and not e.is_dir()]
+    files = [e for e in entries if e.suffix.lower() in AUDIO_SUFFIXES and not e.is_dir()]
     if files or depth == 0:
         return files
     subfolders = [entry for entry in entries if entry.is_dir()]
