@@ -1,7 +1,8 @@
-"""From a study file to a stored study that is open for listeners."""
+"""From a study file to a stored study."""
 
 import hashlib
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -11,16 +12,17 @@ from conversion.audio import file_digest, inspect_audio
 from conversion.errors import counted, listing
 from conversion.parallel import Progress, parallel_map
 from evalapp.errors import StudyError
+from evalapp.services.deletion import sweep_audio
 from evalapp.services.draft import corpus_rate, first_draft, resolve, second_draft, wanted_samples
 from evalapp.services.itinerary import expected_minutes
 from evalapp.services.measuring import measure_study
 from evalapp.services.sources import Base, Sources, find_sources
 from evalapp.services.studies import BuiltStudy, load_build
-from evalapp.services.study_file import read_study_file
+from evalapp.services.study_file import parse_study, read_study_file
 from evalapp.store import builds, steps
 from evalapp.store.engine import Store
 from evalapp.study.material import GENERATED, Material, Sample
-from evalapp.study.schema import Script
+from evalapp.study.schema import Script, Study
 
 
 class BuildReport(NamedTuple):
@@ -30,19 +32,36 @@ class BuildReport(NamedTuple):
 
 def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> BuildReport:
     study, text = read_study_file(path)
-    sources = find_sources(study, Base(path.parent))
+    return _build(study, text, Base(path.parent), data, progress, opens=True)
+
+
+def build_draft(store: Store, name: str, text: str, *, progress: Progress | None) -> BuildReport:
+    """From uploaded audio alone. A new study waits for its experimenter to open it."""
+    study = parse_study(text, "the design")
+    if study.name != name:
+        raise StudyError(f"The design's name is '{study.name}'. Change it to '{name}'.")
+    base = Base(store.uploads, confined=True)
+    return _build(study, text, base, store.folder, progress, opens=False)
+
+
+def _build(
+    study: Study, text: str, base: Base, data: Path, progress: Progress | None, *, opens: bool
+) -> BuildReport:
+    sources = find_sources(study, base)
     draft = first_draft(study, sources)
     script = resolve(study, draft)
     wanted = wanted_samples(script, sources, draft)
     played = {sample: sources.file_of(sample) for sample in wanted if sample.origin != GENERATED}
     files = [*played.values(), *sources.training_files(), *sources.test_files()]
     digest = _inputs_digest(text, sources, wanted, files)
-    with closing(Store(data)) as store:
+    with _storing(data) as store:
         with store.read() as connection:
             found = builds.current(connection, study.name)
             earlier = load_build(connection, found.id) if found else None
             answered = bool(found and steps.has_real_answers(connection, found.id))
         if earlier and earlier.inputs_digest == digest and _audio_is_whole(earlier, store):
+            if opens:
+                _open_if_ready(store, earlier)
             measured = measure_study(store, earlier, study, sources, progress)
             return _report(earlier, "has new measures" if measured else "is up to date")
         audio = inspect_audio(files, progress=progress)
@@ -65,9 +84,26 @@ def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> 
             "inputs_digest": digest,
             "loudness_lufs": samples.loudness_lufs,
         }
-        built = _save(store, script, material, samples.feature_mcd, columns)
+        built = _save(store, script, material, samples.feature_mcd, columns, opens)
         measure_study(store, built, study, sources, progress)
         return _report(built, "is built")
+
+
+@contextmanager
+def _storing(data: Path) -> Iterator[Store]:
+    with closing(Store(data)) as store:
+        try:
+            with store.audio.storing():
+                yield store
+        finally:
+            sweep_audio(store)  # for any study that was deleted meanwhile
+
+
+def _open_if_ready(store: Store, study: BuiltStudy) -> None:
+    with store.write() as connection:
+        found = builds.current(connection, study.script.name)
+        if found and found.state == builds.READY:
+            builds.amend(connection, found.id, state=study.script.recruiting.state or "open")
 
 
 def _inputs_digest(text: str, sources: Sources, wanted: list[Sample], files: list[Path]) -> str:
@@ -113,11 +149,12 @@ def _save(
     material: Material,
     feature_mcd: dict[Sample, float],
     columns: dict[str, object],
+    opens: bool,
 ) -> BuiltStudy:
     columns = (
         columns | builds.material_columns(material) | {"script": script.model_dump(mode="json")}
     )
-    state = script.recruiting.state or "open"
+    state: str = (script.recruiting.state or "open") if opens else builds.READY
     # Decided under the write lock, since listeners may have answered during the build.
     with store.write() as connection:
         build_id = None
@@ -128,8 +165,9 @@ def _save(
             if steps.has_real_answers(connection, found.id):
                 _refuse_changes(earlier, changes)
             # The file overrules `evalapp state` only when its own word changes.
-            if script.recruiting.state in {None, earlier.script.recruiting.state}:
-                state = found.state
+            if found.state != builds.READY:
+                word = script.recruiting.state
+                state = word if word and word != earlier.script.recruiting.state else found.state
             if not changes:
                 build_id = found.id
                 builds.amend(connection, build_id, state=state, **columns)

@@ -2,7 +2,12 @@
 
 import hashlib
 import os
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from conversion.files import atomic_write
 
@@ -10,6 +15,8 @@ from conversion.files import atomic_write
 class AudioFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._ledger = folder.with_name("audio-ledger")
+        self._condemned = self._ledger / "condemned"
 
     def path(self, digest: str) -> Path:
         return self._folder / digest[:2] / f"{digest}.wav"
@@ -23,3 +30,36 @@ class AudioFiles:
                 file.flush()
                 os.fsync(file.fileno())
         return digest
+
+    def gate(self) -> FileLock:
+        """Held briefly: to begin storing, to condemn, and to sweep."""
+        self._ledger.mkdir(exist_ok=True)
+        return FileLock(self._ledger / "gate.lock")
+
+    @contextmanager
+    def storing(self) -> Iterator[None]:
+        """No file is removed meanwhile, since a build's files have no rows until it ends."""
+        with ExitStack() as held:
+            with self.gate():
+                held.enter_context(FileLock(self._ledger / f"{secrets.token_hex(8)}.storing"))
+            yield
+
+    def condemn(self, digests: Iterable[str]) -> None:
+        """List files for the next sweep. Hold the gate."""
+        with self._condemned.open("a", encoding="ascii") as file:
+            file.writelines(f"\n{digest}" for digest in digests)
+
+    def sweep(self, used: Callable[[], set[str]]) -> None:
+        """Remove the condemned files that are not `used`, unless something is storing."""
+        with self.gate():
+            for claim in list(self._ledger.glob("*.storing")):
+                try:
+                    with FileLock(claim, timeout=0):
+                        pass
+                except Timeout:
+                    return
+                claim.unlink(missing_ok=True)
+            if self._condemned.exists():
+                for digest in set(self._condemned.read_text("ascii").split()) - used():
+                    self.path(digest).unlink(missing_ok=True)
+                self._condemned.unlink()

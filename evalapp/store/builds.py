@@ -8,6 +8,9 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from evalapp.store.tables import BuildRow, Record, SampleRow
 from evalapp.study.material import Clip, Item, Material, Sample, Speaker
 
+READY = "ready"
+"""The state of a study that the console built, until it is first opened."""
+
 _CURRENT = BuildRow.replaced_at.is_(None)
 
 
@@ -21,6 +24,19 @@ def current(connection: Connection, name: str) -> Record | None:
         BuildRow.name == name, _CURRENT
     )
     return connection.execute(query).first()
+
+
+def heading(connection: Connection, name: str) -> Record | None:
+    query = select(BuildRow.id, BuildRow.state, BuildRow.study_file, BuildRow.built_at)
+    return connection.execute(query.where(BuildRow.name == name, _CURRENT)).first()
+
+
+def audio_digests(connection: Connection, name: str | None = None) -> set[str]:
+    """Of every build of `name`, or of every study."""
+    query = select(SampleRow.digest).distinct()
+    if name is not None:
+        query = query.join(BuildRow).where(BuildRow.name == name)
+    return set(connection.scalars(query))
 
 
 def load(connection: Connection, build_id: int) -> Record:
