@@ -86,10 +86,11 @@ class Staging:
         try:
             lock.acquire()
         except Timeout:
-            return None
+            return
         try:
             if (self.folder / "state").exists():
-                return lock.release()
+                lock.release()
+                return
             pieces = map(self.piece, range(-(-self.amount[1] // rules.PIECE_BYTES)))
             if not all(path.exists() for path in (*self._batches(), *pieces)):
                 raise StudyError(_GARBLED)
