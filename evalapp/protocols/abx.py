@@ -7,7 +7,7 @@ from evalapp.protocols.base import Row, View, choices, lettered
 from evalapp.protocols.items import Check, Draw, is_copy, sample_of
 from evalapp.protocols.other_sentence import OtherSentence
 from evalapp.protocols.simulated import SimulatedListener
-from evalapp.study.keys import Count
+from evalapp.study.keys import Count, shown
 from evalapp.study.material import Material, Sample, Step
 from evalapp.study.texts import Texts
 
@@ -15,13 +15,15 @@ SIDES = ("A", "B")
 
 
 class Abx(OtherSentence):
+    label = "ABX"
+    purpose = "Nearer the target than the source?"
     columns = ("system", "sentence", "correct", "pair", "first_played", "answer")
     # X's speaker alternates, so alternating the order too would keep the right answer on one side.
     checks_per_order = 2
 
-    source: str = "source"
-    target: str = "target"
-    natural_x: Count = 0
+    source: str = shown("source", "Source speaker", common=True, offers="voices")
+    target: str = shown("target", "Target speaker", common=True, offers="voices")
+    natural_x: Count = shown(0, "Natural X trials", "Controls in which X is a real speaker.")
 
     def voices(self) -> list[str]:
         return [self.source, self.target]

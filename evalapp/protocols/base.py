@@ -4,12 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
-from pydantic import Field
-
 from conversion.errors import suggestion
 from evalapp.errors import StudyError
 from evalapp.protocols.simulated import SimulatedListener
-from evalapp.study.keys import Words
+from evalapp.study.keys import Words, shown
 from evalapp.study.material import Material, Sample, Step
 from evalapp.study.schema import Test
 from evalapp.study.texts import Texts
@@ -35,15 +33,28 @@ class Protocol(Test):
     protocols, so they import nothing numerical.
     """
 
+    label: ClassVar[str] = ""
+    purpose: ClassVar[str] = ""
+    """What the type tells, for an experimenter who is choosing one."""
     columns: ClassVar[Sequence[str]]
     """The type's own columns of `responses.csv`."""
     plays_whole_clips: ClassVar[bool] = True
     """Whether an answer needs every clip heard to its end."""
     uses_whole_corpus: ClassVar[bool] = False
 
-    instructions: Words | None = None
-    question: Words | None = None
-    trials: int | None = Field(None, strict=True, ge=1, le=MOST_TRIALS)
+    instructions: Words | None = shown(
+        None, "Instructions", "By default, the type's own.", lines=True
+    )
+    question: Words | None = shown(None, "Question", "By default, the type's own.")
+    trials: int | None = shown(
+        None,
+        "Trials a listener",
+        "By default, about ten minutes' worth at most.",
+        common=True,
+        strict=True,
+        ge=1,
+        le=MOST_TRIALS,
+    )
 
     def resolve(self, material: Material, texts: Texts) -> Self:
         """A copy with every default filled in, or a `StudyError` if `material` does not suit."""

@@ -8,6 +8,8 @@ from evalapp.study.material import Step
 
 
 class Ccr(Paired):
+    label = "CCR"
+    purpose = "How much better is one than another?"
     columns = ("sentence", "system_a", "system_b", "score", "pair", "first_played")
 
     def leanings(self) -> dict[Any, int]:

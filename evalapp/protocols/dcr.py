@@ -2,12 +2,15 @@
 
 from evalapp.protocols.items import Check, spoken_by
 from evalapp.protocols.rating import Rating
-from evalapp.study.keys import Count
+from evalapp.study.keys import Count, shown
 
 
 class Dcr(Rating):
-    reference: str = "target"
-    identical: Count = 0
+    label = "DCR"
+    purpose = "How much is lost from a recording?"
+
+    reference: str = shown("target", "Reference", common=True, offers="voices")
+    identical: Count = shown(0, "Identical pairs", "Attention checks that play one clip twice.")
 
     def voices(self) -> list[str]:
         return [self.reference]

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from conversion.errors import counted, listing
 from evalapp.protocols.base import Protocol, Seat, View
 from evalapp.study.design import Design, presentation_order, seeded, shuffled
-from evalapp.study.keys import Count, Names, Words
+from evalapp.study.keys import Count, Names, Words, shown
 from evalapp.study.material import FILE, Item, Material, Sample, Step, page, recording
 from evalapp.study.texts import Texts
 
@@ -39,9 +39,13 @@ class ItemProtocol(Protocol):
     checks_per_order: ClassVar[int] = 1
     """How many checks in a row play their clips in one order."""
 
-    systems: Names = []
-    practice: Count | None = None
-    labels: list[Words] = []
+    systems: Names = shown(
+        [], "Systems", "With none ticked, all but the references.", common=True, offers="systems"
+    )
+    practice: Count | None = shown(None, "Practice trials", "Unscored, at the start.")
+    labels: list[Words] = shown(
+        [], "Scale labels", "One on each line, in the scale's order.", lines=True
+    )
 
     def conditions(self) -> Sequence[Any]:
         return self.systems

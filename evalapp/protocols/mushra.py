@@ -10,7 +10,7 @@ from evalapp.protocols.base import Row, View, lettered
 from evalapp.protocols.items import Draw, ItemProtocol, is_copy, sample_of, spoken_by
 from evalapp.protocols.simulated import SimulatedListener
 from evalapp.study.design import shuffled
-from evalapp.study.keys import distinct
+from evalapp.study.keys import distinct, shown
 from evalapp.study.material import Item, Material, Sample, Step
 from evalapp.study.texts import Texts
 
@@ -23,11 +23,19 @@ _POINTS_PER_CATEGORY = 15
 
 
 class Mushra(ItemProtocol):
+    label = "MUSHRA"
+    purpose = "Fine differences, side by side"
     columns = ("system", "sentence", "score", "pair", "slider")
     plays_whole_clips = False
 
-    reference: str = "target"
-    anchors: Annotated[list[Annotated[int, Field(ge=200)]], AfterValidator(distinct)] | None = None
+    reference: str = shown("target", "Reference", common=True, offers="voices")
+    anchors: Annotated[list[Annotated[int, Field(ge=200)]], AfterValidator(distinct)] | None = (
+        shown(
+            None,
+            "Anchors",
+            "Low-pass cutoffs in Hz. By default, 3500, and 7000 if the rate allows.",
+        )
+    )
 
     def conditions(self) -> Sequence[None]:
         return [None]

@@ -3,7 +3,7 @@
 from typing import Self
 
 from evalapp.protocols.items import ItemProtocol, sample_of
-from evalapp.study.keys import Names
+from evalapp.study.keys import Names, shown
 from evalapp.study.material import SPEAKER, Item, Material
 
 MOST_REFERENCE_SENTENCES = 8
@@ -12,8 +12,10 @@ MOST_REFERENCE_SENTENCES = 8
 class OtherSentence(ItemProtocol):
     """A test whose references may speak another sentence, so that timing gives nothing away."""
 
-    same_sentence: bool = False
-    reference_sentences: Names = []
+    same_sentence: bool = shown(False, "References speak the same sentence")
+    reference_sentences: Names = shown(
+        [], "Reference sentences", "Ids. By default, some that are not tested."
+    )
 
     def complete(self, material: Material) -> Self:
         if self.same_sentence or not self.voices():

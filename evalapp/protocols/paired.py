@@ -13,7 +13,7 @@ from evalapp.protocols.base import View, choices, lettered
 from evalapp.protocols.items import Check, Draw, is_copy, sample_of, spoken_by
 from evalapp.protocols.other_sentence import OtherSentence
 from evalapp.protocols.simulated import SimulatedListener
-from evalapp.study.keys import Count, PathText
+from evalapp.study.keys import Count, PathText, shown
 from evalapp.study.material import Material, Sample, Step
 from evalapp.study.texts import Texts
 
@@ -24,8 +24,10 @@ SECOND_CLIP_BIAS = 0.2
 class GoldPair(Settings):
     """Two systems or files, of which an attentive listener prefers the first."""
 
-    better: PathText
-    worse: PathText
+    better: PathText = shown(
+        ..., "Better", "A system or an uploaded file.", common=True, offers="audio"
+    )
+    worse: PathText = shown(..., "Worse", common=True, offers="audio")
 
 
 def _require_pairs(pairs: object) -> object:
@@ -37,11 +39,15 @@ def _require_pairs(pairs: object) -> object:
 
 
 class Paired(OtherSentence):
-    compare: Annotated[list[tuple[str, str]], BeforeValidator(_require_pairs)] = []
-    reference: str | None = None
-    same_sentence: bool = True
-    gold: list[GoldPair] = []
-    identical: Count = 0
+    compare: Annotated[list[tuple[str, str]], BeforeValidator(_require_pairs)] = shown(
+        [], "Pairs to compare", "With none ticked, all pairs.", offers="system pairs"
+    )
+    reference: str | None = shown(
+        None, "Reference", "Played first, for questions of identity.", offers="voices"
+    )
+    same_sentence: bool = shown(True, "References speak the same sentence")
+    gold: list[GoldPair] = shown([], "Gold pairs")
+    identical: Count = shown(0, "Identical pairs", "Attention checks that play one clip twice.")
 
     @abstractmethod
     def leanings(self) -> dict[Any, int]:

@@ -3,13 +3,11 @@
 from random import Random
 from typing import Any, Self
 
-from pydantic import Field
-
 from conversion.validation import Settings
 from evalapp.protocols.base import Row, View, choices
 from evalapp.protocols.items import Check, Draw, ItemProtocol, sample_of
 from evalapp.protocols.simulated import SimulatedListener
-from evalapp.study.keys import PathText
+from evalapp.study.keys import PathText, shown
 from evalapp.study.material import Material, Sample, Step
 from evalapp.study.texts import Texts
 
@@ -17,14 +15,16 @@ from evalapp.study.texts import Texts
 class Gold(Settings):
     """A system or a file, and the scores that an attentive listener gives it."""
 
-    audio: PathText
-    expect: list[int] = Field(min_length=1)
+    audio: PathText = shown(
+        ..., "Audio", "A system or an uploaded file.", common=True, offers="audio"
+    )
+    expect: list[int] = shown(..., "Expected scores", "As in 1, 2.", common=True, min_length=1)
 
 
 class Rating(ItemProtocol):
     columns = ("system", "sentence", "score", "pair")
 
-    gold: list[Gold] = []
+    gold: list[Gold] = shown([], "Gold samples")
 
     @property
     def scores(self) -> range:

@@ -5,13 +5,18 @@ from typing import Literal
 from evalapp.protocols.items import spoken_by
 from evalapp.protocols.other_sentence import OtherSentence
 from evalapp.protocols.rating import Rating
+from evalapp.study.keys import shown
 from evalapp.study.texts import Texts
 
 
 class Similarity(Rating, OtherSentence):
-    reference: str = "target"
-    scale: Literal[4, 5] = 5
-    """Four points make the Voice Conversion Challenge's same/different scale."""
+    label = "Similarity"
+    purpose = "Does it sound like the target?"
+
+    reference: str = shown("target", "Reference", common=True, offers="voices")
+    scale: Literal[4, 5] = shown(
+        5, "Points on the scale", "Four make the Voice Conversion Challenge's same/different scale."
+    )
 
     def voices(self) -> list[str]:
         return [self.reference]

@@ -7,7 +7,7 @@ from evalapp.protocols.base import Protocol, Row, Seat, View, choices
 from evalapp.protocols.simulated import SimulatedListener
 from evalapp.study.design import Design, presentation_order, seeded, shuffled
 from evalapp.study.groups import matched_groups
-from evalapp.study.keys import Names
+from evalapp.study.keys import Names, shown
 from evalapp.study.material import SINEWAVE, Material, Sample, Step, page, recording
 from evalapp.study.texts import Texts, paragraphs
 
@@ -18,19 +18,28 @@ MOST_SPEAKERS = 40
 
 
 class Sinewave(Protocol):
+    label = "Sinewave"
+    purpose = "Does prosody identify the speaker?"
     columns = (
         *("sentence", "speaker", "answer", "alternatives", "text_shown"),
         *("correct", "own_voice", "taught", "offered"),
     )
     uses_whole_corpus = True
 
-    speakers: Names = []
-    sentences: Names = []
-    training: Names = []
-    """The first is the training page's sentence. Any others teach the voices."""
-    alternatives: Literal[2, 3] | None = None
-    text: bool | None = None
-    teach: Literal["never", "if-needed", "always"] = "never"
+    speakers: Names = shown(
+        [], "Speakers", "With none ticked, the whole corpus.", common=True, offers="speakers"
+    )
+    sentences: Names = shown([], "Sentences", "Ids, for the trials. By default, 20.")
+    training: Names = shown(
+        [],
+        "Training sentences",
+        "Ids. The first is the training page's, and any others teach the voices.",
+    )
+    alternatives: Literal[2, 3] | None = shown(None, "Speakers offered in a trial")
+    text: bool | None = shown(None, "Show the text in half the trials")
+    teach: Literal["never", "if-needed", "always"] = shown(
+        "never", "Teach the voices first", common=True
+    )
 
     def sinewave_speakers(self) -> list[str]:
         return self.speakers

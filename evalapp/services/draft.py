@@ -5,7 +5,7 @@ what the tests need; the second has those files' lengths, rate and speakers, whi
 """
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -27,6 +27,8 @@ MOST_CLIP_SECONDS = 120
 # Adult men mostly average under the first, and adult women under the second.
 _CATEGORY_CEILINGS_HZ = {"male": 160, "female": 270}
 _F0_SENTENCES = 10
+
+Guess = Callable[[Sequence[Path]], tuple[str, float | None]]
 
 
 def first_draft(study: Study, sources: Sources) -> Material:
@@ -59,6 +61,7 @@ def second_draft(
     played: Mapping[Sample, Path],
     audio: Mapping[Path, AudioInfo],
     script: Script,
+    guess: Guess | None = None,
 ) -> Material:
     if long := [p for p in dict.fromkeys(played.values()) if audio[p].seconds > MOST_CLIP_SECONDS]:
         raise StudyError(f"A clip may last {MOST_CLIP_SECONDS} s at most. Cut {listing(long)}.")
@@ -66,9 +69,12 @@ def second_draft(
     timed = {
         s: first.clips[s]._replace(seconds=audio[p].seconds) for s, p in sources.originals.items()
     }
+    guess = guess or guess_category
     hummed = dict.fromkeys(name for test in script.tests for name in test.sinewave_speakers())
     speakers = {
-        name: _speaker(study, name, [p for p in sources.speakers[name].values() if p in audio])
+        name: _speaker(
+            study, name, *guess([p for p in sources.speakers[name].values() if p in audio])
+        )
         for name in sources.speakers
         if name in hummed or name in sources.paired_speakers
     }
@@ -94,8 +100,7 @@ def guess_category(paths: Sequence[Path]) -> tuple[str, float | None]:
     return next(guesses, "child" if f0_hz else "unknown"), f0_hz
 
 
-def _speaker(study: Study, name: str, paths: Sequence[Path]) -> Speaker:
-    guess, f0_hz = guess_category(paths)
+def _speaker(study: Study, name: str, guess: str, f0_hz: float | None) -> Speaker:
     keys = study.speakers.get(name)
     return Speaker(
         (keys and keys.label) or name, (keys and keys.category) or guess, round(f0_hz or 100, 1)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from conversion.errors import counted, suggestion
@@ -15,6 +16,15 @@ from evalapp.stats.variances import TYPICAL, Variances, estimate_variances
 SENTENCE_COUNTS = (10, 20, 40, 80, 160)
 _FRACTIONS = {"preference": 1, "abx": 1, "sinewave": 0.5}
 _LARGEST_DIFFERENCE = {"mos": 4, "similarity": 4, "dcr": 4, "ccr": 3, "mushra": 100} | _FRACTIONS
+USUAL_POWER = 0.8
+_USUAL_LISTENERS = 30
+_WORTH_FINDING = {
+    **dict.fromkeys(["mos", "similarity", "dcr", "ccr"], (0.5, "a difference of 0.5 points")),
+    "mushra": (10, "a difference of 10 points"),
+    "preference": (0.3, "a preference of 65% to 35%"),
+    "abx": (0.2, "a difference of 20 percentage points"),
+    "sinewave": (0.15, "15 percentage points over chance"),
+}
 
 
 def pilot_variances(
@@ -51,7 +61,6 @@ def advise(
     """The listeners that `difference` needs, the difference that `listeners` find, or the power."""
     if kind not in KINDS:
         raise StudyError(f"'{kind}' is no type of test. {suggestion(kind, KINDS)}")
-    keys = KINDS[kind].keys
     variances = pilot or TYPICAL[kind]
     largest = math.inf if pilot and kind not in _FRACTIONS else _LARGEST_DIFFERENCE[kind]
     if difference is not None and not 0 < difference <= largest:
@@ -60,7 +69,11 @@ def advise(
     comparisons = 1 if kind == "sinewave" else math.comb(systems, 2)
     # A MUSHRA trial has every system; otherwise the trials are shared out.
     each = trials / (
-        comparisons if keys == PAIR else 1 if kind in {"mushra", "sinewave"} else systems
+        comparisons
+        if KINDS[kind].keys == PAIR
+        else 1
+        if kind in {"mushra", "sinewave"}
+        else systems
     )
     sds = ", ".join(
         f"{name.replace('_by_', ' × ')} {math.sqrt(variance):.2f}"
@@ -74,12 +87,40 @@ def advise(
         "",
     ]
     for count in [sentences] if sentences else SENTENCE_COUNTS:
-        answers = min(each, count)
-        size = StudySize(variances, 2, count, answers, 2 if keys == ("system",) else 1, comparisons)
+        size = _size(kind, variances, count, min(each, count), comparisons)
         lines.append(
             f"With {count} sentences, {_verdict(size, difference, listeners, power, largest)}."
         )
     return lines
+
+
+@lru_cache(maxsize=256)
+def listeners_advice(kind: str, conditions: int, sentences: int, answers: float) -> str:
+    """For a planned test, where a listener gives `answers` for each of the `conditions`."""
+    if kind not in _WORTH_FINDING:
+        return ""
+    difference, words = _WORTH_FINDING[kind]
+    paired = KINDS[kind].keys == PAIR
+    if conditions < 2 and KINDS[kind].keys == ("system",):
+        return "With one system, there is no difference to find."
+    too_few = f"Too few sentences ({sentences}) for any number of listeners to find {words}."
+    if sentences < 2:
+        return f"{too_few} Add sentences."
+    comparisons = conditions if paired else math.comb(conditions, 2) or 1
+    size = _size(kind, TYPICAL[kind], sentences, min(answers, sentences), comparisons)
+    if needed := size.listeners_needed(difference, USUAL_POWER):
+        return f"About {needed:,} listeners to find {words}."
+    least = replace(size, listeners=_USUAL_LISTENERS).detectable(USUAL_POWER)
+    if kind in _FRACTIONS or least > _LARGEST_DIFFERENCE[kind]:
+        return f"{too_few} Add sentences."
+    return f"{too_few} Add sentences: as it is, {_USUAL_LISTENERS} listeners find {least:.1f}."
+
+
+def _size(
+    kind: str, variances: Variances, sentences: int, answers: float, comparisons: int
+) -> StudySize:
+    means = 2 if KINDS[kind].keys == ("system",) else 1
+    return StudySize(variances, 2, sentences, answers, means, comparisons)
 
 
 def _verdict(

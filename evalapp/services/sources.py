@@ -32,7 +32,8 @@ class Base:
             return self.folder / Path(path).expanduser()
         # Judged by its words alone, so that a refusal tells nothing of the server's files.
         parts = PureWindowsPath(path).parts
-        if not parts or PureWindowsPath(path).anchor or any(p.startswith(".") for p in parts):
+        climbs = path.startswith("~") or any(part.startswith(".") for part in parts)
+        if not parts or PureWindowsPath(path).anchor or climbs:
             raise StudyError(
                 f"'{path}' is not in the uploaded audio. A path starts with an upload's name."
             )

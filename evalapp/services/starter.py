@@ -1,18 +1,19 @@
 """Writing a commented study file that builds as it stands."""
 
-import json
 import os
 import re
 import warnings
+from collections.abc import Collection, Mapping
 from itertools import combinations
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
-from conversion.corpus import find_sentences, find_speakers
+from conversion.corpus import find_sentences, find_speakers, natural_order
 from conversion.errors import ConversionWarning, listing
 from evalapp.errors import StudyError
 from evalapp.resources import bundled
+from evalapp.services.form.edits import key_literal, literal
 from evalapp.services.split import default_split
 from evalapp.study.keys import check_name
 
@@ -27,30 +28,44 @@ def write_starter(
     except ValueError as error:
         raise StudyError(f"--name: {error}.") from error
     folder = (corpus or samples or Path()).resolve()
-    environment = Environment(
-        loader=FileSystemLoader(bundled("templates")), trim_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters |= {
-        "toml": _toml,
-        "key": lambda key: key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml(key),
-        "relative": lambda path: _relative(path, out),
-    }
-    text = environment.get_template("study.toml.jinja").render(
-        name=name or re.sub(r"[^a-z0-9]+", "-", folder.name.lower())[:64].strip("-") or "study",
-        corpus=_corpus_table(corpus) if corpus else None,
-        systems=_system_folders(samples) if samples else {},
-    )
+    text = starter_text(name or name_from(folder.name), out.parent, corpus=corpus, samples=samples)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(text, encoding="utf-8")
 
 
-def _toml(value: str | list[str]) -> str:
-    return json.dumps(value, ensure_ascii=False)  # TOML writes these as JSON does
+def name_from(words: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", words.lower())[:64].strip("-") or "study"
 
 
-def _relative(path: Path, out: Path) -> str:
+def starter_text(
+    name: str,
+    base: Path,
+    *,
+    corpus: Path | None,
+    samples: Path | None,
+    unusable: Mapping[str, Collection[str]] | None = None,
+) -> str:
+    """For a file in the folder `base`. What is `unusable` in a folder that it uses is skipped."""
+    table, skip = _corpus_table(corpus, unusable) if corpus else (None, set())
+    systems = _system_folders(samples) if samples else {}
+    if unusable:
+        skip = skip.union(*(unusable.get(system, ()) for system in systems))
+    environment = Environment(
+        loader=FileSystemLoader(bundled("templates")), trim_blocks=True, keep_trailing_newline=True
+    )
+    environment.filters |= {
+        "toml": literal,
+        "key": key_literal,
+        "relative": lambda path: _relative(path, base),
+    }
+    return environment.get_template("study.toml.jinja").render(
+        name=name, corpus=table, systems=systems, skip=sorted(skip, key=natural_order)
+    )
+
+
+def _relative(path: Path, base: Path) -> str:
     """Relative where the two share a folder, so that they can be moved together."""
-    path, base = path.resolve(), out.resolve().parent
+    path, base = path.resolve(), base.resolve()
     together = path.parts[:2] == base.parts[:2]
     return (Path(os.path.relpath(path, base)) if together else path).as_posix()
 
@@ -66,12 +81,16 @@ def _system_folders(samples: Path) -> dict[str, Path]:
     raise StudyError(f"{samples} needs a subfolder of audio for each system, and has none.")
 
 
-def _corpus_table(corpus: Path) -> dict[str, object]:
-    speakers = {name: find_sentences(folder) for name, folder in find_speakers(corpus).items()}
+def _corpus_table(
+    corpus: Path, unusable: Mapping[str, Collection[str]] | None
+) -> tuple[dict[str, object], set[str]]:
+    """With the chosen pair's sentences to skip."""
+    found = {name: set(find_sentences(folder)) for name, folder in find_speakers(corpus).items()}
+    speakers = {name: own - set((unusable or {}).get(name, ())) for name, own in found.items()}
     if len(speakers) < 2:
         raise StudyError(f"{corpus} needs a subfolder of audio for each of two or more speakers.")
     shared = {
-        f"{source}:{target}": len(speakers[source].keys() & speakers[target].keys())
+        (source, target): len(speakers[source] & speakers[target])
         for source, target in combinations(speakers, 2)
     }
     pair = max(shared, key=shared.__getitem__)
@@ -81,4 +100,7 @@ def _corpus_table(corpus: Path) -> dict[str, object]:
             "need the same file name in each speaker's folder."
         )
     train, test = default_split(shared[pair])
-    return {"path": corpus, "speakers": list(speakers), "pair": pair, "train": train, "test": test}
+    source, target = pair
+    skip = (found[source] | found[target]) - (speakers[source] & speakers[target])
+    table = {"path": corpus, "speakers": list(speakers), "pair": f"{source}:{target}"}
+    return table | {"train": train, "test": test}, set() if unusable is None else skip

@@ -1,8 +1,10 @@
 """Reading a study file."""
 
+import io
 import re
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -16,21 +18,33 @@ MOST_BYTES = 1_000_000
 
 def read_study_file(path: Path) -> tuple[Study, str]:
     """The study, and the file's text."""
-    if path.stat().st_size > MOST_BYTES:
+    with path.open("rb") as file:
+        text = study_text(file.read(MOST_BYTES + 1), path)
+    return parse_study(text, path), text
+
+
+def study_text(content: bytes, path: Path | str) -> str:
+    if len(content) > MOST_BYTES:
         raise StudyError(f"{path} is over 1 MB, so it is no study file.")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise StudyError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from error
-    return parse_study(text, path), text
+
+
+def parse_toml(text: str, path: Path | str = "The study file") -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise StudyError(f"{path} is not valid TOML: {error}{_hint(text, error)}") from error
+    except RecursionError as error:
+        raise StudyError(f"{path} has brackets nested too deeply for a study file.") from error
 
 
 def parse_study(text: str, path: Path | str) -> Study:
     """`path` names the file in a message."""
     try:
-        return Study.model_validate(tomllib.loads(text), context=PROTOCOLS)
-    except tomllib.TOMLDecodeError as error:
-        raise StudyError(f"{path} is not valid TOML: {error}{_hint(text, error)}") from error
+        return Study.model_validate(parse_toml(text, path), context=PROTOCOLS)
     except ValidationError as error:
         raise StudyError("\n  ".join([f"In {path}:", *explain(error).splitlines()])) from error
 

@@ -2,11 +2,35 @@
 
 import re
 from collections import Counter
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Field
 
 Entry = TypeVar("Entry")
+
+
+Offer = Literal[
+    "",
+    "uploads", "folders", "files", "audio",
+    "speakers", "speaker pairs", "systems", "system pairs", "voices",
+    "choices", "moments", "texts",
+]  # fmt: skip
+"""What a key's values are drawn from. The first four are paths, though `audio` may be a system."""
+
+
+def shown(
+    default: Any,
+    title: str,
+    hint: str = "",
+    *,
+    common: bool = False,
+    lines: bool = False,
+    offers: Offer = "",
+    **limits: Any,
+) -> Any:
+    """A field, and how a form shows it: in view if `common`, and on several `lines` if long."""
+    extra: dict[str, Any] = {"common": common, "lines": lines, "offers": offers}
+    return Field(default, title=title, description=hint, json_schema_extra=extra, **limits)
 
 
 def check_name(name: str) -> str:

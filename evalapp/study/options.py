@@ -6,22 +6,35 @@ from pydantic import AfterValidator, Field, model_validator
 
 from conversion.errors import suggestion
 from conversion.validation import Settings
-from evalapp.study.keys import Name, Names, Positive, Words
+from evalapp.study.keys import Name, Names, Positive, Words, shown
 
 State = Literal["open", "paused", "closed"]
 
 
 class Question(Settings):
-    name: Name
-    text: Words
-    when: str = "before"
-    """`before` or `after` all tests, or the name of the test that it follows."""
-    choices: Names = []
-    multiple: bool = False
-    range: tuple[float, float] | None = None
-    required: bool = True
-    accept: list[str] | tuple[float, float] | None = None
-    """The choices, or the range, that let a listener go on."""
+    name: Name = shown(..., "Name", "Its column in the export.", common=True)
+    text: Words = shown(..., "Question", common=True)
+    when: str = shown(
+        "before", "When", "Before or after all tests, or after one of them.", offers="moments"
+    )
+    choices: Names = shown(
+        [],
+        "Choices",
+        "One on each line. With no choices and no range, the answer is text.",
+        common=True,
+        lines=True,
+    )
+    multiple: bool = shown(False, "Allow several choices")
+    range: tuple[float, float] | None = shown(
+        None, "Range", "For a number: the lowest and the highest, as in 0, 120."
+    )
+    required: bool = shown(True, "Required")
+    accept: list[str] | tuple[float, float] | None = shown(
+        None,
+        "Accepted answers",
+        "The choices, or the range, that let a listener go on.",
+        offers="choices",
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -70,25 +83,32 @@ Link = Annotated[str, AfterValidator(_check_link)]
 class Recruiting(Settings):
     """Who may join, and what they get at the end. None of it is frozen by answers."""
 
-    state: State | None = None
-    quota: Positive | None = None
-    invitation_only: bool = False
-    participant: Name | None = None
-    """The link's parameter that holds a crowd platform's ID."""
-    completion_code: Words | None = None
-    completion_url: Link | None = None
-    screened_out_code: Words | None = None
-    screened_out_url: Link | None = None
+    state: State | None = shown(None, "State when built")
+    quota: Positive | None = shown(None, "Quota", "The most listeners, finished or under way.")
+    invitation_only: bool = shown(False, "Invitation only", "Admits only personal links.")
+    participant: Name | None = shown(
+        None,
+        "Crowd ID parameter",
+        "The part of the link with the platform's ID, as in PROLIFIC_PID.",
+    )
+    completion_code: Words | None = shown(None, "Completion code")
+    completion_url: Link | None = shown(None, "Completion link", "{participant} becomes their ID.")
+    screened_out_code: Words | None = shown(None, "Code if screened out")
+    screened_out_url: Link | None = shown(None, "Link if screened out")
 
 
 class Screening(Settings):
     """The rules that exclude listeners at analysis. Without one, nobody is."""
 
-    max_failed_checks: Annotated[int, Field(strict=True, ge=0)] | None = None
-    max_too_fast: Annotated[int, Field(strict=True, ge=0)] | None = None
-    hidden_reference: bool = False
+    max_failed_checks: Annotated[int, Field(strict=True, ge=0)] | None = shown(
+        None, "Most failed attention checks"
+    )
+    max_too_fast: Annotated[int, Field(strict=True, ge=0)] | None = shown(
+        None, "Most answers given too fast"
+    )
+    hidden_reference: bool = shown(False, "Exclude by MUSHRA's hidden reference")
 
 
 class SpeakerKeys(Settings):
-    label: Words | None = None
-    category: Literal["female", "male", "child"] | None = None
+    label: Words | None = shown(None, "Label", common=True)
+    category: Literal["female", "male", "child"] | None = shown(None, "Category", common=True)

@@ -17,11 +17,11 @@ from pydantic import (
 from conversion.errors import suggestion
 from conversion.settings import SystemSettings
 from conversion.validation import Settings
-from evalapp.study.keys import Name, Pairs, PathText, Positive, Words, distinct
+from evalapp.study.keys import Name, Pairs, PathText, Positive, Words, distinct, shown
 from evalapp.study.options import Question, Recruiting, Screening, SpeakerKeys
 from evalapp.study.texts import check_overrides
 
-_UNPINNED = {"title", "abandoned_after_minutes", "recruiting", "screening", "withdrawal"}
+UNPINNED = {"title", "abandoned_after_minutes", "recruiting", "screening", "withdrawal"}
 _OVERVIEW_COLUMNS = {"system", "theta_st", "mcd", "simulated"}
 LISTENER_COLUMNS = [
     *("listener", "answers", "excluded", "flags", "outcome", "checks", "checks_failed", "too_fast"),
@@ -41,23 +41,38 @@ Selection = Annotated[int | list[str], PlainValidator(_check_selection)]
 
 
 class Corpus(Settings):
-    path: PathText
-    pairs: Pairs = []
-    train: Selection | None = None
-    test: Selection | None = None
-    prompts: PathText | None = None
+    path: PathText = shown(
+        ..., "Corpus", "An upload with a folder for each speaker.", common=True, offers="uploads"
+    )
+    pairs: Pairs = shown(
+        [], "Speaker pairs", "Each is source:target.", common=True, offers="speaker pairs"
+    )
+    train: Selection | None = shown(
+        None, "Training sentences", "How many, or their ids. By default, up to 20.", common=True
+    )
+    test: Selection | None = shown(
+        None,
+        "Test sentences",
+        "How many, or their ids. By default, those of the folders, or up to 10.",
+        common=True,
+    )
+    prompts: PathText | None = shown(
+        None, "Sentence texts", "For a sinewave test: an uploaded file or folder.", offers="files"
+    )
 
 
 class FolderSystem(Settings):
-    folder: PathText
+    folder: PathText = shown(..., "Uploaded folder", common=True, offers="folders")
 
 
 class RecordingSystem(Settings):
-    recording: Literal["target", "source", "target-vocoded", "source-vocoded"]
+    recording: Literal["target", "source", "target-vocoded", "source-vocoded"] = shown(
+        ..., "Recording", "Vocoded: analysed and synthesised again.", common=True
+    )
 
 
 System = SystemSettings | FolderSystem | RecordingSystem
-_SYSTEM_KINDS: dict[str, type[System]] = {
+SYSTEM_KINDS: dict[str, type[System]] = {
     "method": SystemSettings,
     "folder": FolderSystem,
     "recording": RecordingSystem,
@@ -66,21 +81,21 @@ _SYSTEM_KINDS: dict[str, type[System]] = {
 
 def _parse_system(table: object) -> System:
     keys = list(table) if isinstance(table, dict) else []
-    kinds = [kind for kind in _SYSTEM_KINDS if kind in keys]
+    kinds = [kind for kind in SYSTEM_KINDS if kind in keys]
     if len(kinds) != 1:
-        hint = f" '{keys[0]}' is none of them. {suggestion(keys[0], _SYSTEM_KINDS)}" if keys else ""
+        hint = f" '{keys[0]}' is none of them. {suggestion(keys[0], SYSTEM_KINDS)}" if keys else ""
         raise ValueError(
             "a system is a table with one of 'method', 'folder' or 'recording', as in "
             f'{{ folder = "outputs/mine" }}.{"" if kinds else hint}'
         )
-    return _SYSTEM_KINDS[kinds[0]].model_validate(table)
+    return SYSTEM_KINDS[kinds[0]].model_validate(table)
 
 
 class Test(Settings):
     """The keys of every `[[tests]]` table. Each protocol adds its own."""
 
     type: str
-    name: Name
+    name: Name = shown(..., "Name", "In the results and the export.")
 
     def sinewave_speakers(self) -> list[str]:
         """Those whom the test plays as sinewaves."""
@@ -114,22 +129,48 @@ def _check_language(code: str) -> str:
 class Script(Settings):
     """What listeners are taken through: the part of a study that the site keeps and runs."""
 
-    name: Name
-    title: Words = "Listening test"
-    language: Annotated[str, AfterValidator(_check_language)] = "en"
-    texts: Annotated[dict[str, str], AfterValidator(check_overrides)] = {}
-    seed: int = 0
-    order: Literal["fixed", "counterbalanced"] = "fixed"
-    consent: Words | None = None
-    withdrawal: bool | None = None
-    sound_check: bool = False
-    headphones: Literal["antiphase", "huggins", "both"] | None = None
-    break_every: Positive | None = None
-    comment: bool = False
-    abandoned_after_minutes: float = Field(30, gt=0, le=525_600)
-    recruiting: Recruiting = Recruiting()
-    screening: Screening = Screening()
-    questions: Annotated[list[Question], BeforeValidator(_require_list)] = []
+    name: Name = shown(
+        ..., "Name", "In the listeners' link, so it should name no system.", common=True
+    )
+    title: Words = shown("Listening test", "Title", "What listeners see.", common=True)
+    language: Annotated[str, AfterValidator(_check_language)] = shown(
+        "en", "Language", "A code, such as fi or pt-BR. Translate the texts to match."
+    )
+    texts: Annotated[dict[str, str], AfterValidator(check_overrides)] = shown(
+        {}, "Texts", "Every word that a listener reads.", offers="texts"
+    )
+    seed: int = shown(0, "Seed", "Another number shuffles the design differently.")
+    order: Literal["fixed", "counterbalanced"] = shown("fixed", "Order of the tests")
+    consent: Words | None = shown(
+        None, "Consent text", "Shown first, to agree to or decline.", common=True, lines=True
+    )
+    withdrawal: bool | None = shown(
+        None, "Let listeners withdraw", "By default, if there is a consent text."
+    )
+    sound_check: bool = shown(
+        False, "Sound check", "Set the volume, then count beeps.", common=True
+    )
+    headphones: Literal["antiphase", "huggins", "both"] | None = shown(
+        None, "Headphone check", "Screens out loudspeakers.", common=True
+    )
+    break_every: Positive | None = shown(None, "Trials between breaks")
+    comment: bool = shown(
+        False, "Closing comment", "An optional last word from the listener.", common=True
+    )
+    abandoned_after_minutes: float = shown(
+        30,
+        "Minutes until abandoned",
+        "How long a silent listener keeps their place.",
+        gt=0,
+        le=525_600,
+    )
+    recruiting: Recruiting = shown(
+        Recruiting(), "Recruiting", "Quota, crowd ID and completion codes."
+    )
+    screening: Screening = shown(Screening(), "Screening", "Who is left out of the results.")
+    questions: Annotated[list[Question], BeforeValidator(_require_list)] = shown(
+        [], "Questions", common=True
+    )
     tests: Annotated[
         list[SerializeAsAny[Annotated[Test, BeforeValidator(_parse_test)]]],
         Field(min_length=1),
@@ -162,7 +203,7 @@ class Script(Settings):
 
     def pinned(self) -> dict[str, Any]:
         """The keys that decide what is heard and asked, which real answers freeze."""
-        return self.model_dump(mode="json", exclude=_UNPINNED)
+        return self.model_dump(mode="json", exclude=UNPINNED)
 
 
 class Study(Script):
@@ -170,9 +211,13 @@ class Study(Script):
 
     corpus: Corpus | None = None
     systems: dict[str, Annotated[System, PlainValidator(_parse_system)]] = {}
-    speakers: dict[str, SpeakerKeys] = {}
-    skip: list[str] = []
-    loudness: float = Field(-23, ge=-40, le=-14)
+    speakers: dict[str, SpeakerKeys] = shown(
+        {}, "Speakers", "Their labels and categories.", offers="speakers"
+    )
+    skip: list[str] = shown(
+        [], "Sentences left out", "Ids, with commas between, to skip everywhere.", common=True
+    )
+    loudness: float = shown(-23, "Loudness in LUFS", "From −40 to −14.", ge=-40, le=-14)
 
     @model_validator(mode="before")
     @classmethod
