@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ class Place(NamedTuple):
     steps: list[Step]
     participant: str | None = None
     can_withdraw: bool = False
+    preview: bool = False
 
     @property
     def step_id(self) -> str:
@@ -46,6 +47,8 @@ class Place(NamedTuple):
     def view(self, audio_url: Callable[[str, int], str]) -> View:
         """The step as the page gets it. `audio_url` takes a step's id and a clip's index."""
         view = describe_step(self.study, self.steps[0], self.participant)
+        if self.preview and (redirect := view.pop("redirect", None)):
+            view["text"].append(f"A real listener now goes on to {redirect['url']}")
         for index, clip in enumerate(view["audio"]):
             clip["url"] = audio_url(self.step_id, index)
         upcoming = range(len(self.steps[1].clips) if self.steps[1:] else 0)
@@ -89,7 +92,7 @@ class Listening:
             step, *following = steps.between(connection, listener.id, position, position + 2)
             if not following:
                 raise InvalidAnswerError("The test is over.")
-            value = accept(describe_step(study, step), value)
+            value = accepted(study, step, value)
             if position < listener.position:
                 [earlier] = steps.answers_between(connection, listener.id, position, position)
                 # Comparing with another token's answer would let it be read by trial and error.
@@ -159,6 +162,23 @@ class Listening:
         return study
 
 
+def accepted(study: BuiltStudy, step: Step, value: object) -> object:
+    """The answer as it is stored, if it is one that the step allows."""
+    return accept(describe_step(study, step), value)
+
+
+def steps_after(turn: Turn, planned: Sequence[Step]) -> list[Step]:
+    """What follows an answer, in place of the steps that were `planned` to."""
+    return [*turn.steps, *([ending(turn.outcome, turn.explanation)] if turn.outcome else planned)]
+
+
+def answer_row(
+    listener: Record, position: int, value: object, playback: Playback, now: datetime
+) -> dict[str, object]:
+    whose = {"listener_id": listener.id, "token_id": listener.token_id}
+    return whose | {"position": position, "value": value, "answered_at": now} | vars(playback)
+
+
 def _record(
     connection: Connection,
     study: BuiltStudy,
@@ -169,15 +189,7 @@ def _record(
 ) -> Turn:
     """Add the answer to the listener's current step, and move them on."""
     now, position, last = datetime.now(UTC), listener.position, listener.last_position
-    steps.add_answer(
-        connection,
-        listener_id=listener.id,
-        position=position,
-        token_id=listener.token_id,
-        value=value,
-        answered_at=now,
-        **vars(playback),
-    )
+    steps.add_answers(connection, [answer_row(listener, position, value, playback, now)])
 
     def passes(count: int) -> int:
         latest = steps.answers_between(connection, listener.id, position - count + 1, position)
@@ -185,13 +197,9 @@ def _record(
 
     turn = turn_after(study, listener.slot, step, value, passes)
     if turn.outcome or turn.steps:
-        rest = (
-            [ending(turn.outcome, turn.explanation)]
-            if turn.outcome
-            else steps.between(connection, listener.id, position + 1, last)
-        )
-        steps.set_from(connection, listener.id, position + 1, [*turn.steps, *rest])
-        last = position + len(turn.steps) + len(rest)
+        rest = steps_after(turn, steps.between(connection, listener.id, position + 1, last))
+        steps.set_from(connection, listener.id, position + 1, rest)
+        last = position + len(rest)
     outcome = turn.outcome or (listeners.FINISHED if position + 1 == last else None)
     held_until = {None: hold(study, now), listeners.FINISHED: None}.get(outcome, listeners.LONG_AGO)
     listeners.amend(
@@ -216,6 +224,7 @@ def _place_of(study: BuiltStudy, token: str, listener: Record, ahead: list[Step]
         ahead,
         listener.participant,
         _can_withdraw(study, listener),
+        listener.kind == listeners.PREVIEW,
     )
 
 

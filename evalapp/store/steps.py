@@ -1,6 +1,6 @@
 """Queries on listeners' steps, and their answers to them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
@@ -51,8 +51,8 @@ def set_from(connection: Connection, listener_id: int, first: int, steps: Sequen
     connection.execute(insert(StepRow), rows)
 
 
-def add_answer(connection: Connection, **columns: object) -> None:
-    connection.execute(_ADD_ANSWER, columns)
+def add_answers(connection: Connection, rows: Sequence[Mapping[str, object]]) -> None:
+    connection.execute(_ADD_ANSWER, rows)
 
 
 def answers_between(

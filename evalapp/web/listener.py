@@ -7,6 +7,7 @@ from flask import Blueprint, Response, abort, current_app, render_template, requ
 from evalapp.services.arrival import Arrival, Playback
 from evalapp.services.itinerary import expected_minutes
 from evalapp.services.listen import Listening, Place
+from evalapp.services.studies import BuiltStudy
 from evalapp.study.texts import PAGE_TEXTS, direction, paragraphs
 
 routes = Blueprint("listener", __name__)
@@ -14,7 +15,7 @@ routes = Blueprint("listener", __name__)
 Reply = dict[str, Any]
 
 
-def _listening() -> Listening:
+def listening() -> Listening:
     return cast(Listening, current_app.extensions["listening"])
 
 
@@ -33,16 +34,22 @@ def _body() -> dict[str, Any]:
 
 @routes.get("/s/<name>", strict_slashes=False)
 def page(name: str) -> str:
-    study, state = _listening().study(name)
+    study, state = listening().study(name)
+    return listener_page(study, shut=None if state == "open" else study.texts(state))
+
+
+def listener_page(study: BuiltStudy, *, shut: str | None = None, preview: str | None = None) -> str:
+    """`shut` says why nobody can join. `preview` is the token of a preview's listener."""
     return render_template(
         "listen.html",
-        name=name,
+        name=study.script.name,
+        preview=preview,
         title=study.script.title,
         language=study.script.language,
         direction=direction(study.script.language),
         participant=study.script.recruiting.participant,
         withdrawal=study.script.offers_withdrawal,
-        shut=None if state == "open" else study.texts(state),
+        shut=shut,
         welcome=paragraphs(study.texts("welcome")),
         duration=study.texts("duration", minutes=expected_minutes(study)),
         texts={key: study.texts(key) for key in PAGE_TEXTS},
@@ -52,31 +59,31 @@ def page(name: str) -> str:
 @routes.post("/api/studies/<name>/listeners")
 def join(name: str) -> tuple[Reply, int]:
     arrival = Arrival.model_validate(_body() | {"user_agent": request.user_agent.string})
-    place = _listening().join(name, arrival)
+    place = listening().join(name, arrival)
     return {"token": place.token} | _step(place), 201
 
 
 @routes.get("/api/listeners/<token>")
 def current_step(token: str) -> Reply:
-    return _step(_listening().place(token))
+    return _step(listening().place(token))
 
 
 @routes.delete("/api/listeners/<token>")
 def withdraw(token: str) -> Reply:
-    return _step(_listening().withdraw(token))
+    return _step(listening().withdraw(token))
 
 
 @routes.put("/api/listeners/<token>/steps/<step_id>")
 def answer(token: str, step_id: str) -> Reply:
     body = _body()
     playback = Playback.model_validate(body)
-    return _step(_listening().answer(token, step_id, body.get("value"), playback))
+    return _step(listening().answer(token, step_id, body.get("value"), playback))
 
 
 @routes.get("/api/listeners/<token>/steps/<step_id>/audio/<int:index>")
 def audio(token: str, step_id: str, index: int) -> Response:
     # Not `send_file`: a file's name, date or ETag would tell one sample from another.
-    wav = _listening().audio(token, step_id, index)
+    wav = listening().audio(token, step_id, index)
     response = Response(
         wav, mimetype="audio/wav", headers={"Cache-Control": "private, max-age=3600"}
     )

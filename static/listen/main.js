@@ -14,7 +14,7 @@ const DOUBLE_TAP_MS = 700;
 
 const [view, progress, withdrawal, keys] = ["view", "progress", "withdraw", "keys"].map((id) => document.getElementById(id));
 // A personal link is one listener, whoever opens it.
-const personal = Boolean(identity.invitation ?? identity.participant);
+const personal = Boolean(study.preview ?? identity.invitation ?? identity.participant);
 let token;
 
 function display(content, step) {
@@ -60,6 +60,10 @@ async function join() {
   freeze();
   notify();
   if (recall().token) return resume();
+  if (study.preview) {
+    remember({ token: (token = study.preview) });
+    return follow(await whereNow());
+  }
   const arrival = { ...identity, touch: navigator.maxTouchPoints > 0 };
   const reply = await request("POST", `studies/${study.name}/listeners`, arrival, texts.offline);
   token = reply.token;
@@ -93,6 +97,7 @@ function show(step) {
 
 function follow(reply) {
   if (reply.step) return show(reply.step);
+  if (study.preview) return turnAway(document.getElementById("preview-over").content.textContent);
   if (reply.error === "not-admitted") return turnAway(reply.message);
   if (reply.error === "rebuilt") {
     welcome();

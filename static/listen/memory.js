@@ -1,11 +1,13 @@
 // What survives a reload: the listener's token, and an answer that is not yet acknowledged.
 import { identity, study } from "./study.js";
 
-const key = `evalapp:${study.root}/${study.name}/${identity.invitation ?? identity.participant ?? ""}`;
+const key = `evalapp:${study.root}/${study.name}/${study.preview ?? identity.invitation ?? identity.participant ?? ""}`;
+// A preview is kept apart from any real listener in this browser, and goes with its tab.
+const storage = () => (study.preview ? sessionStorage : localStorage);
 
 export function recall() {
   try {
-    return JSON.parse(localStorage.getItem(key)) ?? {};
+    return JSON.parse(storage().getItem(key)) ?? {};
   } catch {
     return {};
   }
@@ -13,7 +15,7 @@ export function recall() {
 
 export function remember(state) {
   try {
-    localStorage.setItem(key, JSON.stringify(state));
+    storage().setItem(key, JSON.stringify(state));
   } catch {
     // With storage blocked the test still runs, though a reload cannot resume it.
   }

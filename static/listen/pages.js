@@ -1,7 +1,7 @@
 // The steps that are read, with any clips to play freely.
 import { deck } from "./deck.js";
 import { button, element, heading } from "./dom.js";
-import { texts } from "./study.js";
+import { study, texts } from "./study.js";
 
 export function primaryButton(label, onclick = () => {}) {
   return button({ class: "primary", key: "Enter", keyName: texts.key_enter, onclick }, label);
@@ -30,7 +30,7 @@ export function pageView(step, answer) {
 export function galleryView(step, answer) {
   const clips = deck(step.audio, { runOn: step.hear_all, onHeard: (_, all) => all && (next.disabled = false) });
   const next = primaryButton(step.button, () => answer(null, clips.details()));
-  next.disabled = step.hear_all;
+  next.disabled = step.hear_all && !study.preview;
   const rows = [...new Set(step.audio.map(({ group }) => group))].map((group) => {
     const own = clips.buttons.filter((_, index) => step.audio[index].group === group);
     return element("div", { class: group ? "voice" : "clips" }, group && element("h2", {}, group), own);

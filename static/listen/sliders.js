@@ -3,7 +3,7 @@ import { deck } from "./deck.js";
 import { element, heading } from "./dom.js";
 import { recallDraft, rememberDraft } from "./memory.js";
 import { primaryButton } from "./pages.js";
-import { texts } from "./study.js";
+import { study, texts } from "./study.js";
 
 export function slidersView(step, answer) {
   const scores = recallDraft(step.id);
@@ -19,7 +19,7 @@ export function slidersView(step, answer) {
 
   const sliders = step.fields.map(({ name, label, min, max }) => {
     const shown = element("span", { class: "score", "aria-hidden": "true" });
-    const input = element("input", { type: "range", name, min, max, disabled: true, "aria-label": label });
+    const input = element("input", { type: "range", name, min, max, disabled: !study.preview, "aria-label": label });
     let beforeTouch;
     let scrolling = false;
 
@@ -59,7 +59,7 @@ export function slidersView(step, answer) {
   }
 
   function unlock() {
-    sliders.forEach(({ input }, index) => (input.disabled = !(clips.heard[0] && clips.heard[index + 1])));
+    sliders.forEach(({ input }, index) => (input.disabled = !study.preview && !(clips.heard[0] && clips.heard[index + 1])));
     submit.disabled = sliders.some(({ input }) => input.disabled || scores[input.name] === undefined);
     if (document.activeElement.matches(".play")) awaited?.focus();
   }

@@ -1,7 +1,7 @@
 // A trial: clips to play, and choices that unlock once all have been heard.
 import { deck } from "./deck.js";
 import { button, element, heading } from "./dom.js";
-import { texts } from "./study.js";
+import { study, texts } from "./study.js";
 
 export function trialView(step, answer) {
   const waiting = step.audio.length > 1 ? texts.listen_to_all : texts.listen_first;
@@ -20,7 +20,7 @@ export function trialView(step, answer) {
         class: "choice",
         key: String(step.choices[0].value === 0 ? index : index + 1),
         "data-value": value,
-        disabled: true,
+        disabled: !study.preview,
         onclick({ currentTarget }) {
           clips.halt();
           currentTarget.classList.add("chosen");
