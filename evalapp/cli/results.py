@@ -38,6 +38,26 @@ def export(name: str, out: Path, simulated: bool, data: Path) -> None:
 
 
 @click.command()
+@click.argument("name")
+@click.argument("listener")
+@click.option("--reason", metavar="TEXT", help="Why, in words for the report.")
+@click.option("--undo", is_flag=True, help="Take back an exclusion by hand.")
+@data_option
+def exclude(name: str, listener: str, reason: str | None, undo: bool, data: Path) -> None:
+    """Leave a listener, such as L007, out of a study's results. Nothing is deleted."""
+    from evalapp.services.exclusion import exclude_listener, undo_exclusion
+
+    if undo == (reason is not None):
+        raise click.UsageError("Give either --reason TEXT or --undo.")
+    if reason is None:
+        undo_exclusion(opened_store(data), name, listener)
+        click.echo(f"{listener} is no longer excluded by hand. Screening rules still apply.")
+    else:
+        exclude_listener(opened_store(data), name, listener, reason)
+        click.echo(f"{listener} is excluded from every test of '{name}'. --undo takes that back.")
+
+
+@click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
     "--type",

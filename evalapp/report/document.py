@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 
 from evalapp.report.charts import Chart
 
@@ -62,6 +62,16 @@ class Document:
     listeners: Part
     objective: Sequence[Part]
     methods: Sequence[str]
+
+
+def plain(value: object) -> object:
+    """A document or any piece of it, for JSON. A chart keeps only its name and caption."""
+    if is_dataclass(value):
+        kept = fields(Chart if isinstance(value, Chart) else value)
+        return {field.name: plain(getattr(value, field.name)) for field in kept}
+    if isinstance(value, list | tuple | range):
+        return list(map(plain, value))
+    return value
 
 
 def printable(text: str) -> str:

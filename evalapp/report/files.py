@@ -3,11 +3,16 @@
 import pandas as pd
 
 from evalapp.report.charts import Scatter
+from evalapp.report.document import Document
 from evalapp.report.findings import Findings
 from evalapp.report.latex import latex_bytes
 from evalapp.report.outline import describe
 from evalapp.report.page import html_bytes
 from evalapp.report.plots import draw
+from evalapp.report.sheet import Drawing
+
+Drawings = dict[tuple[str, str], Drawing]
+"""By the name of the test, or none, and the stem of the chart."""
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -27,20 +32,31 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
-def report_files(findings: Findings, *, folders: bool) -> dict[str, bytes]:
-    """The report, its plots and each test's main table. `folders` gives each test its own."""
-    document, files, drawings = describe(findings), {}, {}
-    for test in document.tests:
-        folder = f"{test.name}/" if folders else ""
-        files[f"{folder}summary.tex"] = latex_bytes(test.summary, simulated=findings.simulated)
-        for chart in test.charts:
-            drawing = drawings[test.name, chart.stem] = draw(chart, simulated=findings.simulated)
-            files[f"{folder}{chart.stem}.svg"] = drawing.svg
-            files[f"{folder}{chart.stem}.pdf"] = drawing.pdf
+def draw_all(document: Document, *, simulated: bool) -> Drawings:
+    drawings = {
+        (test.name, chart.stem): draw(chart, simulated=simulated)
+        for test in document.tests
+        for chart in test.charts
+    }
     for chart in (chart for part in document.objective for chart in part.charts):
-        heard = isinstance(chart, Scatter)
-        drawing = drawings["", chart.stem] = draw(chart, simulated=findings.simulated and heard)
-        files |= {f"{chart.stem}.svg": drawing.svg, f"{chart.stem}.pdf": drawing.pdf}
+        drawings["", chart.stem] = draw(chart, simulated=simulated and isinstance(chart, Scatter))
+    return drawings
+
+
+def report_files(
+    findings: Findings, *, folders: bool, drawings: Drawings | None = None
+) -> dict[str, bytes]:
+    """The report, its plots and each test's main table. `folders` gives each test its own."""
+    document = describe(findings)
+    drawings = drawings or draw_all(document, simulated=findings.simulated)
+    folder = {"": ""} | {test.name: f"{test.name}/" * folders for test in document.tests}
+    files = {"report.html": html_bytes(document, drawings)}
+    for test in document.tests:
+        table = latex_bytes(test.summary, simulated=findings.simulated)
+        files[f"{folder[test.name]}summary.tex"] = table
+    for (name, stem), drawing in drawings.items():
+        files[f"{folder[name]}{stem}.svg"] = drawing.svg
+        files[f"{folder[name]}{stem}.pdf"] = drawing.pdf
     if tables := document.objective and document.objective[0].tables:
         files["objective.tex"] = latex_bytes(tables[0], simulated=False)
-    return {"report.html": html_bytes(document, drawings)} | files
+    return files

@@ -1,7 +1,7 @@
 """All that a report is written from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -49,3 +49,5 @@ class Findings:
     """Each completes "Listeners were excluded if they …"."""
     objective: ObjectiveFindings | None = None
     notes: Sequence[str] = ()
+    by_hand: Mapping[str, str] = field(default_factory=dict)
+    """The experimenter's reason for each listener whom they excluded."""

@@ -8,7 +8,15 @@ from conversion.errors import counted
 from evalapp.report.findings import Findings, TestFindings
 from evalapp.report.objective import objective_methods
 from evalapp.report.outcomes import winners
-from evalapp.report.wording import CONFIDENCE, FOR_THE_SPEAKERS, WORDING, figure, joined, scope
+from evalapp.report.wording import (
+    CONFIDENCE,
+    CUT_NOTE,
+    FOR_THE_SPEAKERS,
+    WORDING,
+    figure,
+    joined,
+    scope,
+)
 from evalapp.stats.analysis import ALPHA, Analysis
 
 
@@ -25,6 +33,16 @@ def methods(findings: Findings) -> list[str]:
     return paragraphs if len(findings.tests) > 1 else [" ".join(paragraphs)]
 
 
+def excluded_by_hand(findings: Findings) -> Iterator[str]:
+    names: dict[str, list[str]] = {}
+    for listener, reason in findings.by_hand.items():
+        names.setdefault(reason, []).append(listener)
+    if names:
+        each = "; ".join(f"{joined(own, most=len(own))} (“{why}”)" for why, own in names.items())
+        count = counted(len(findings.by_hand), "listener")
+        yield f"The experimenter excluded {count} by hand, from all tests: {each}."
+
+
 def _panel(findings: Findings) -> Iterator[str]:
     total, excluded = len(findings.listeners), (findings.listeners["excluded"] != "").sum()
     if findings.simulated:
@@ -35,6 +53,7 @@ def _panel(findings: Findings) -> Iterator[str]:
     if findings.rules:
         rules = joined(findings.rules, "or", len(findings.rules))
         yield f"Listeners were excluded if they {rules}."
+    yield from excluded_by_hand(findings)
     if excluded:
         yield f"Excluding {excluded:,} left {counted(total - excluded, 'listener')}."
     elif total:
@@ -86,6 +105,8 @@ def _statistics(analyses: list[Analysis]) -> Iterator[str]:
         f"The {CONFIDENCE} confidence intervals used standard errors clustered by listener"
         f"{' and by sentence' * crossed}, with conservative Satterthwaite degrees of freedom."
     )
+    if any(CUT_NOTE in analysis.notes for analysis in analyses):
+        yield "Intervals of means were truncated at the ends of the scale."
     if any(WORDING[kind].share for kind in kinds):
         yield "Proportions had Wilson intervals, at the effective sample size that this gave."
     if kinds & {"preference", "ccr"}:

@@ -16,6 +16,7 @@ from evalapp.stats.analysis import ALPHA
 from evalapp.stats.measured import FEWEST_CORRELATED, Measured, comparable
 
 SPEAKER_PAIRS = "Speaker pairs"
+AGAINST_SCORES = "Against the listening scores"
 
 _MEANING = (
     "θst is above 0 where a speaker identification system takes the audio for the target rather "
@@ -119,7 +120,7 @@ def _against_listeners(objective: ObjectiveFindings, findings: Findings) -> Part
             f"A correlation needs at least {FEWEST_CORRELATED} systems, with scores that differ."
         )
     overview = tables.overview_table(objective, tests)
-    title = "Against the listening scores" + " (simulated)" * findings.simulated
+    title = AGAINST_SCORES + " (simulated)" * findings.simulated
     return Part(title, [" ".join(text)] * bool(plots), plots, [overview])
 
 

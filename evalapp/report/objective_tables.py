@@ -69,7 +69,9 @@ def summary_table(objective: ObjectiveFindings) -> Table:
         columns.append((_HEADERS["feature_mcd"], list(map(figure, features))))
         notes = ["Feature MCD is in dB, on a method's features before the postfilter."]
     elif measured.means("mcd")["mean"].eq(0).any():
-        notes.append("An MCD of 0 is the target's own recording, and is left out of the plots.")
+        notes.append(
+            "An MCD of 0 is the target's own recording, and is neither plotted nor compared."
+        )
     if measured.samples["sentence"].nunique() == 1:
         notes.append("One sentence gives no interval.")
     return _table("Objective measures, for the speaker pairs tested", columns, notes)

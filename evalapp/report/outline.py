@@ -1,6 +1,7 @@
 """What a report says, and in what order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -8,16 +9,17 @@ from conversion.errors import counted
 from evalapp.report import charts, sentences, tables
 from evalapp.report.document import Document, Part, Table, TestSection
 from evalapp.report.findings import Findings, TestFindings
-from evalapp.report.methods import methods
+from evalapp.report.methods import excluded_by_hand, methods
 from evalapp.report.objective import objective_parts
 from evalapp.report.outcomes import winners
 from evalapp.report.rows import MOST_LABELLED, main_rows, numbered, pair_rows
-from evalapp.report.wording import SIMULATED, WORDING, capital, joined
+from evalapp.report.wording import CUT_NOTE, MOST_NAMED, SIMULATED, WORDING, capital, joined
 
 _MOST_ROWS = 600
 
 
 def describe(findings: Findings) -> Document:
+    findings = replace(findings, tests=list(map(_within_scale, findings.tests)))
     lead = list(findings.notes)
     if any((winners(test.analysis.comparisons) == 0).any() for test in findings.tests):
         lead.append(
@@ -34,6 +36,31 @@ def describe(findings: Findings) -> Document:
         objective_parts(findings),
         methods(findings),
     )
+
+
+def _within_scale(test: TestFindings) -> TestFindings:
+    """The true mean is on the scale, so an interval cut at its ends holds it just as often."""
+    if test.scale is None:
+        return test
+    analysis, (low, high) = test.analysis, test.scale
+    everyone = analysis.with_excluded
+    shown = [analysis.summary, analysis.breakdown, *([everyone.summary] if everyone else [])]
+    if not any(((rows["ci_low"] < low) | (rows["ci_high"] > high)).any() for rows in shown):
+        return test
+
+    def cut(rows: pd.DataFrame) -> pd.DataFrame:
+        return rows.assign(
+            ci_low=rows["ci_low"].clip(low), ci_high=rows["ci_high"].clip(None, high)
+        )
+
+    analysis = replace(
+        analysis,
+        summary=cut(analysis.summary),
+        breakdown=cut(analysis.breakdown),
+        with_excluded=everyone and everyone._replace(summary=cut(everyone.summary)),
+        notes=[*analysis.notes, CUT_NOTE],
+    )
+    return replace(test, analysis=analysis)
 
 
 def _section(test: TestFindings) -> TestSection:
@@ -128,4 +155,6 @@ def _listeners(findings: Findings) -> Part:
         cells = rows[["listener", "answers", column]].astype(str).to_numpy().tolist()
         table = Table(f"{capital(what)} listeners", ["Listener", "Answers", "Reason"], cells, [1])
         listed.append(table.head(_MOST_ROWS, "listeners.csv"))
+    if len(excluded) > MOST_NAMED:
+        text += excluded_by_hand(findings)
     return Part("Listeners", [" ".join(text)], tables=listed)

@@ -15,13 +15,13 @@ def html_bytes(
 ) -> bytes:
     """`drawings` are by the name of the test and the stem of the chart."""
     environment = Environment(
-        loader=FileSystemLoader(bundled("templates") / "report"),
+        loader=FileSystemLoader([bundled("templates") / "report", bundled("templates")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["inline"] = _inline
+    environment.globals["inline"] = _inline
     template = environment.get_template(page)
     return template.render(document=document, drawings=drawings).encode()
 

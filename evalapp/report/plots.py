@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from evalapp.report.charts import Bars, Chart, Matrix, Points, Scatter
@@ -142,6 +145,14 @@ def _bars(chart: Bars, simulated: bool) -> Sheet:
     return sheet
 
 
+def _cells(filled: npt.NDArray[np.bool_]) -> Path:
+    """A rectangle for each run in a row. A page's security policy may block an embedded image."""
+    rows, edges = np.nonzero(np.diff(filled, prepend=False, append=False))
+    y, left, right = rows[::2], edges[::2], edges[1::2]
+    corners = np.dstack([np.c_[left, right, right, left], np.c_[y, y, y + 1, y + 1]])
+    return Path.make_compound_path_from_polys(corners - 0.5)
+
+
 def _matrix(chart: Matrix, simulated: bool) -> Sheet:
     count = len(chart.systems)
     if named := count <= MOST_LABELLED:
@@ -159,8 +170,10 @@ def _matrix(chart: Matrix, simulated: bool) -> Sheet:
         key=list(_OUTCOMES.items())[::-1],
         simulated=simulated,
     )
-    axes, colours = sheet.axes, ListedColormap(list(_OUTCOMES.values()))
-    axes.imshow(chart.winners, colours, vmin=-1, vmax=1, interpolation="none", aspect="auto")
+    axes = sheet.axes
+    for outcome, colour in enumerate(_OUTCOMES.values(), start=-1):
+        axes.add_artist(PathPatch(_cells(chart.winners == outcome), fc=colour, lw=0))
+    axes.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5))
     axes.set_axis_off()
     if named:
         edges = np.arange(count - 1) + 0.5

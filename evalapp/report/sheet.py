@@ -4,9 +4,9 @@ import io
 import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, cached_property
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager, transforms
@@ -41,18 +41,34 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-class Drawing(NamedTuple):
-    svg: bytes
-    pdf: bytes
-    width_pt: float
+class Drawing:
+    """Made within `styled`. The PDF is by far the slower, so it waits to be asked for."""
+
+    def __init__(self, figure: Figure) -> None:
+        self._figure, self._families = figure, list(mpl.rcParams["font.family"])
+        self.width_pt, self.height_pt = map(float, 72 * figure.get_size_inches())
+        self.svg = self._saved("svg", ["Date", "Creator", "Format", "Type"])
+
+    @cached_property
+    def pdf(self) -> bytes:
+        with _style(self._families):
+            return self._saved("pdf", ["CreationDate"])
+
+    def _saved(self, form: str, left_out: Sequence[str]) -> bytes:
+        content = io.BytesIO()
+        self._figure.savefig(content, format=form, metadata=dict.fromkeys(left_out))
+        return content.getvalue()
+
+
+def styled(texts: Iterable[str]) -> AbstractContextManager[None]:
+    """Our style, whatever the user's matplotlibrc says, with fonts for these texts."""
+    return _style(_families(frozenset(map(ord, printable("".join(texts))))))
 
 
 @contextmanager
-def styled(texts: Iterable[str]) -> Iterator[None]:
-    """Our style, whatever the user's matplotlibrc says, with fonts for these texts."""
+def _style(families: list[str]) -> Iterator[None]:
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
-        families = _families(frozenset(map(ord, printable("".join(texts)))))
         mpl.rcParams.update(_STYLE | {"font.family": families})
         # With no font for a script, the PDF shows boxes. The SVG leaves it to the reader's fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -163,9 +179,4 @@ class Sheet:
         self._figure.text(_MARGIN_PT, y, heading, transform=where, va="center", weight="bold")
 
     def drawing(self) -> Drawing:
-        svg, pdf = io.BytesIO(), io.BytesIO()
-        self._figure.savefig(
-            svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
-        )
-        self._figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-        return Drawing(svg.getvalue(), pdf.getvalue(), self._width)
+        return Drawing(self._figure)

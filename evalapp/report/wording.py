@@ -14,6 +14,7 @@ SIMULATED = "Simulated listeners"
 NO_DIFFERENCE = "no difference found"
 FOR_THE_SPEAKERS = "for the speakers tested"
 UNTESTED = "cannot be tested"
+CUT_NOTE = "Intervals stop at the ends of the scale here, and are whole in the CSV files."
 MOST_NAMED = 4
 """A sentence counts the names beyond these."""
 

@@ -1,10 +1,12 @@
 """A study's statistics, from its stored answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import pandas as pd
+from sqlalchemy import Connection
 
 from evalapp.protocols.mushra import HIDDEN_REFERENCE
 from evalapp.report.findings import Findings, ObjectiveFindings, TestFindings
@@ -18,6 +20,7 @@ from evalapp.stats.analysis import Analysis
 from evalapp.stats.measured import HEADLINES, Measured
 from evalapp.store import builds, listeners
 from evalapp.store.engine import Store
+from evalapp.store.tables import Record
 
 
 @dataclass(frozen=True)
@@ -33,17 +36,40 @@ class Results:
         return {test.name: test.analysis for test in self.findings.tests}
 
 
+class Stored(NamedTuple):
+    """All that results are made from."""
+
+    study: BuiltStudy
+    simulated: bool
+    responses: Responses
+    rehearsed: bool
+    build: Record
+    samples: Sequence[Record]
+
+
 def study_results(store: Store, name: str, *, simulated: bool = False) -> Results:
     """Of the real listeners, or else of the simulated ones. The two never mix."""
     with store.read() as connection:
-        study = load_study(connection, name)
-        kind = listeners.SIMULATED if simulated else listeners.REAL
-        responses, roll = _screened(study, read_responses(connection, study, kind))
-        rehearsed = not simulated and listeners.of_build(
-            connection, study.build_id, listeners.SIMULATED
-        )
-        build = builds.load(connection, study.build_id)
-        samples = builds.samples(connection, study.build_id)
+        stored = read_stored(connection, name, simulated=simulated)
+    return results_of(stored)
+
+
+def read_stored(connection: Connection, name: str, *, simulated: bool) -> Stored:
+    study = load_study(connection, name)
+    rehearsal = listeners.tally(connection, study.build_id, listeners.SIMULATED)
+    return Stored(
+        study,
+        simulated,
+        read_responses(connection, study, listeners.SIMULATED if simulated else listeners.REAL),
+        not simulated and rehearsal.listeners > 0,
+        builds.load(connection, study.build_id),
+        builds.samples(connection, study.build_id),
+    )
+
+
+def results_of(stored: Stored) -> Results:
+    study, simulated, unscreened, rehearsed, build, samples = stored
+    responses, roll, people = _screened(study, unscreened)
     analyses = {test: analyse(table, study.tests[test].type) for test, table in responses.items()}
     scores = {name: each.scores() for name, each in analyses.items() if each.kind != "sinewave"}
     objective = objective_findings(build, samples, study.material, scores)
@@ -59,7 +85,7 @@ def study_results(store: Store, name: str, *, simulated: bool = False) -> Result
         for name, test in study.tests.items()
     ]
     findings = Findings(
-        name,
+        study.script.name,
         tests,
         _flagged(roll, analyses),
         simulated,
@@ -67,6 +93,7 @@ def study_results(store: Store, name: str, *, simulated: bool = False) -> Result
         exclusion_rules(study),
         objective,
         ["Simulated listeners are left out; --simulated shows them."] if rehearsed else [],
+        {name: row.excluded for name, row in people.items() if row.excluded},
     )
     overview = _overview(study, objective)
     return Results(findings, study.study_file, responses, objective.measured, overview)
@@ -74,7 +101,7 @@ def study_results(store: Store, name: str, *, simulated: bool = False) -> Result
 
 def _screened(study: BuiltStudy, stored: Responses) -> Responses:
     """A listener who breaks one of the study's rules is excluded from all its tests."""
-    keys, (tests, roll) = study.script.screening, stored
+    keys, (tests, roll, people) = study.script.screening, stored
     rules = []
     if keys.max_failed_checks is not None:
         rules.append(screening.failed_checks(roll, keys.max_failed_checks))
@@ -86,7 +113,9 @@ def _screened(study: BuiltStudy, stored: Responses) -> Responses:
     roll = roll.assign(excluded=screening.with_reasons(roll["excluded"], roll["listener"], *rules))
     reasons = roll.set_index("listener")["excluded"]
     return Responses(
-        {name: t.assign(excluded=t["listener"].map(reasons)) for name, t in tests.items()}, roll
+        {name: t.assign(excluded=t["listener"].map(reasons)) for name, t in tests.items()},
+        roll,
+        people,
     )
 
 

@@ -46,13 +46,14 @@ def analyse_measures(samples: pd.DataFrame, scores: Mapping[str, pd.Series]) -> 
     """`scores` has each test's figure for each system."""
     parts = [(by, value, rows) for by in _SPLITS for value, rows in samples.groupby(by) if value]
     summary = _summary(samples)
-    across = {m: compare_across_pairs(samples, m) for m in HEADLINES}
+    compared = {measure: _compared(samples, summary, measure) for measure in HEADLINES}
+    across = {m: compare_across_pairs(rows, m) for m, rows in compared.items()}
     return Measured(
         samples,
         _by_split([("all", "all", samples), *parts], _identification),
         summary,
         _by_split(parts or [("", "", samples[:0])], _summary),
-        _by_measure({measure: compare_systems(samples, measure) for measure in HEADLINES}),
+        _by_measure({m: compare_systems(rows, m) for m, rows in compared.items()}),
         _by_measure({measure: table[table["pairs"] > 1] for measure, table in across.items()}),
         _correlations(summary, scores),
     )
@@ -61,6 +62,12 @@ def analyse_measures(samples: pd.DataFrame, scores: Mapping[str, pd.Series]) -> 
 def comparable(means: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Without the target's own recordings, whose MCD of 0 is no measurement."""
     return means[means["mean"] > 0] if measure == "mcd" else means
+
+
+def _compared(samples: pd.DataFrame, summary: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """A foregone comparison would only make Holm's correction stricter for the others."""
+    means = comparable(summary[summary["measure"] == measure], measure)
+    return samples[samples["system"].isin(means["system"])]
 
 
 def _summary(samples: pd.DataFrame) -> pd.DataFrame:

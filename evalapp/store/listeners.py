@@ -44,6 +44,32 @@ def of_build(connection: Connection, build_id: int, kind: str) -> Sequence[Recor
     return connection.execute(query.order_by(ListenerRow.id)).all()
 
 
+def by_name(connection: Connection, build_id: int, kind: str) -> dict[str, Record]:
+    """Numbered in the order of joining. One who withdrew is left out, and their number unused."""
+    prefix = "L" if kind == REAL else f"{kind}-"
+    numbered = enumerate(of_build(connection, build_id, kind), start=1)
+    return {f"{prefix}{number:03}": row for number, row in numbered if row.outcome != WITHDRAWN}
+
+
+def tally(connection: Connection, build_id: int, kind: str) -> Record:
+    """`listeners, steps, first, last`: figures that change whenever somebody joins or answers."""
+    query = select(
+        func.count().label("listeners"),
+        func.sum(ListenerRow.position).label("steps"),
+        func.min(ListenerRow.joined_at).label("first"),
+        func.max(ListenerRow.joined_at).label("last"),
+    )
+    where = ListenerRow.build_id == build_id, ListenerRow.kind == kind
+    return connection.execute(query.where(*where)).one()
+
+
+def set_aside(connection: Connection, build_id: int, kind: str) -> Sequence[Record]:
+    """The id and any reason of each listener who withdrew or was excluded by hand."""
+    query = select(ListenerRow.id, ListenerRow.excluded).filter_by(build_id=build_id, kind=kind)
+    aside = ListenerRow.excluded.is_not(None) | (ListenerRow.outcome == WITHDRAWN)
+    return connection.execute(query.where(aside).order_by(ListenerRow.id)).all()
+
+
 def take_slot(
     connection: Connection, build_id: int, kind: str, now: datetime, quota: int | None
 ) -> int | None:

@@ -55,7 +55,9 @@ def test_each_type_has_its_files_with_the_analysis_figures(kind):
     page, latex = Page(files["report.html"]), files[f"{kind}/summary.tex"].decode()
     form = ".2f" if kind in {"mushra", "ccr"} else ".1%"
     for row in findings.tests[0].analysis.summary.itertuples():
-        cells = f"{row.mean:{form}} & {row.ci_low:{form}} to {row.ci_high:{form}}"
+        low, high = findings.tests[0].scale or (0, 1)
+        low, high = max(row.ci_low, low), min(row.ci_high, high)
+        cells = f"{row.mean:{form}} & {low:{form}} to {high:{form}}"
         assert any(cells.replace("-", "−") in " & ".join(each) for each in page.rows)
         assert cells.replace("-", "$-$").replace("%", r"\%") in latex
     links = [v for _, attrs in page.tags for k, v in attrs.items() if k.endswith(("href", "src"))]

@@ -70,3 +70,16 @@ def test_the_report_plots_the_scores_against_the_measures_and_keeps_names_as_tex
     assert "from 20 vocoded sentences outside the test set" in page.text["methods"]
     assert "over 0–7.2 kHz" in page.text["methods"]
     assert rb"$\theta$st" in files["objective.tex"]
+
+
+def test_the_targets_own_recordings_do_not_weaken_the_mcd_comparisons():
+    samples = with_measures(NAMES).objective.measured.samples
+    own = samples[samples["system"] == NAMES[0]].assign(system="recorded", mcd=0.0)
+    alone, beside = (analyse_measures(t, {}) for t in (samples, pd.concat([samples, own])))
+    for table in "comparisons", "across_pairs":
+        expected, given = (
+            getattr(each, table).query("measure == 'mcd'").reset_index(drop=True)
+            for each in (alone, beside)
+        )
+        pd.testing.assert_frame_equal(given, expected)
+    assert "recorded" in set(beside.comparisons.query("measure == 'theta_st'")["system_b"])

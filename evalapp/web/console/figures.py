@@ -1,0 +1,53 @@
+"""What the Results and Listeners pages share: figures that a worker makes while the page waits."""
+
+from typing import Any
+
+from flask import current_app, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from evalapp.errors import NoSuchError
+from evalapp.services.cards import StudyCard, study_card
+from evalapp.services.snapshots import Snapshots, Standing
+from evalapp.web.console.context import store, workers
+
+
+def simulated() -> bool:
+    return request.args.get("simulated") == "1"
+
+
+def built_card(name: str) -> StudyCard:
+    card = study_card(store(), name)
+    if not card.built:
+        raise NoSuchError(f"'{name}' is not built yet, so it has no listeners and no results.")
+    return card
+
+
+def standing_of(name: str, *, simulated: bool, renew: bool | None = None) -> Standing:
+    """Opening a page renews its figures. Its script, which sends `watching`, only looks."""
+    snapshots: Snapshots = current_app.extensions.setdefault(
+        "snapshots", Snapshots(store(), workers())
+    )
+    renew = "watching" not in request.args if renew is None else renew
+    return snapshots.standing(name, simulated=simulated, renew=renew)
+
+
+def watched_page(
+    template: str, study: StudyCard, standing: Standing, *, simulated: bool, **context: Any
+) -> ResponseReturnValue:
+    """Nothing, if the page that asks already shows this."""
+    if request.args.get("watching") == standing.version:
+        return "", 204
+
+    def link(endpoint: str, **values: Any) -> str:
+        values = {"simulated": 1 if simulated else None} | values
+        return url_for(f"console.{endpoint}", name=study.name, **values)
+
+    return render_template(
+        template,
+        study=study,
+        standing=standing,
+        stages=standing.snapshot.stages if standing.snapshot else {},
+        simulated=simulated,
+        link=link,
+        **context,
+    )
