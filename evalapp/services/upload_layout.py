@@ -9,6 +9,7 @@ from evalapp.errors import StudyError
 from evalapp.services.upload_rules import EXPECTED, Parts, check_distinct, suffix_of
 
 _PAIR = re.compile(r"[^-]+-[^-]+")
+_SPLIT = re.compile(r"train|eval|test|valid|dev|reference", re.IGNORECASE)
 _NAMELESS_ZIP = re.compile(r"archive( \d+)?", re.IGNORECASE)
 
 
@@ -48,7 +49,7 @@ def lay_out(paths: list[Parts], zips: Collection[Parts]) -> dict[Parts, Parts]:
     tree = _Tree(audio)
     root = tree.unwrapped(())
     if not tree.is_voice(root):
-        folders = _folders(tree, root, zips)
+        folders = _joined_splits(tree, root, audio) or _folders(tree, root, zips)
     elif not root or (root in zips and root in tree.with_audio and not tree.children[root]):
         raise StudyError(f"The audio is in no folder, so whose it is cannot be told. {EXPECTED}")
     elif root in zips and root in tree.with_audio:
@@ -57,10 +58,12 @@ def lay_out(paths: list[Parts], zips: Collection[Parts]) -> dict[Parts, Parts]:
         folders = {root: root[-1]}
     # Prompts and transcripts that lie in a wrapper move to where the wrapper's contents go.
     homes: dict[Parts, Parts] = {}
-    for folder, name in zip(folders, speaker_names(list(folders.values())), strict=True):
+    names = list(dict.fromkeys(folders.values()))
+    short = dict(zip(names, speaker_names(names), strict=True))
+    for folder, name in folders.items():
         for depth in range(len(root) + 1, len(folder)):
-            homes[folder[:depth]] = () if folder[:depth] in homes else (name,)
-        homes[folder] = (name,)
+            homes[folder[:depth]] = () if folder[:depth] in homes else (short[name],)
+        homes[folder] = (short[name],)
     homes = {root[:depth]: () for depth in range(len(root) + 1)} | homes
     taken: dict[Parts, Parts] = {}
     for parts in sorted(paths, key=len, reverse=True):
@@ -73,9 +76,20 @@ def lay_out(paths: list[Parts], zips: Collection[Parts]) -> dict[Parts, Parts]:
     return {parts: place for place, parts in taken.items()}
 
 
+def _joined_splits(tree: _Tree, root: Parts, audio: list[Parts]) -> dict[Parts, str]:
+    """The speakers of a corpus in parts, as VCC's `training/SF1` and `evaluation/SF1` are."""
+    splits = [tree.unwrapped(top) for top in sorted(tree.children[root])]
+    if any(tree.is_voice(split) or not _SPLIT.search(split[-1]) for split in splits):
+        return {}
+    folders = {child: child[-1] for split in splits for child in sorted(tree.children[split])}
+    inner = [parts[len(s) :] for s in splits for parts in audio if parts[: len(s)] == s]
+    return folders if len(set(inner)) == len(inner) else {}
+
+
 def _folders(tree: _Tree, root: Parts, zips: Collection[Parts]) -> dict[Parts, str]:
     """The name of each speaker's or system's folder."""
-    named, spread = {}, {}
+    named: dict[Parts, str] = {}
+    spread: dict[Parts, str] = {}
     for top in sorted(tree.children[root]):
         folder = tree.unwrapped(top, keep_pair=True)
         is_arctic = speaker_names([folder[-1]]) != [folder[-1]]
