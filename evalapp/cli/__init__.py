@@ -58,6 +58,7 @@ class _Commands(click.Group):
         accounts.user,
         recruiting.state,
         recruiting.invite,
+        study.delete,
         results.results,
         results.export,
         results.analyze,

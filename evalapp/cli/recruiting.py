@@ -32,10 +32,11 @@ def state(name: str, new: Literal["open", "paused", "closed"] | None, data: Path
 @data_option
 def invite(name: str, labels: tuple[str, ...], count: int, site: str, data: Path) -> None:
     """Print a personal link for each of LABELS, or all the links so far."""
-    from evalapp.services import admission
+    from evalapp.services import admission, links
 
     codes = admission.invite(opened_store(data), name, labels, count)
+    page = f"{site.rstrip('/')}/s/{name}"
     for label, code in codes.items():
-        click.echo(f"{label}\t{site.rstrip('/')}/s/{name}?invitation={code}")
+        click.echo(f"{label}\t{links.personal_link(page, code)}")
     if not codes:
         click.echo(f"'{name}' has no invitations. Give some labels, or --count.", err=True)

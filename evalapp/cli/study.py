@@ -64,3 +64,23 @@ def simulate(name: str, listeners: int, data: Path) -> None:
         f"{listeners} simulated listeners took '{name}'. Their answers are made up, and kept "
         f"apart from real ones. See them with: evalapp results {name} --simulated"
     )
+
+
+@click.command()
+@click.argument("name")
+@click.option("--yes", is_flag=True, help="Do not ask for the name to be typed.")
+@data_option
+def delete(name: str, yes: bool, data: Path) -> None:
+    """Erase a study, its answers, and the audio that only it uses."""
+    from conversion.errors import counted
+    from evalapp.services.cards import study_card
+    from evalapp.services.deletion import delete_study, real_answer_count
+
+    store = opened_store(data)
+    study_card(store, name)
+    answers = f"{counted(real_answer_count(store, name), 'answer')} from real listeners"
+    question = f"This erases '{name}' for good, with {answers}. Type its name to go on"
+    if not yes and click.prompt(question).strip() != name:
+        raise click.ClickException("That is not the study's name, so nothing was deleted.")
+    delete_study(store, name)
+    click.echo(f"'{name}' is deleted, with {answers}.")

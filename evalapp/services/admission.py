@@ -14,6 +14,7 @@ from evalapp.store.engine import Store
 from evalapp.study.options import State
 
 MOST_INVITATIONS = 100_000
+MOST_LABEL_CHARACTERS = 254  # the longest e-mail address
 
 
 def admit(
@@ -77,6 +78,11 @@ def change_state(store: Store, name: str, state: State | None) -> str:
 
 def invite(store: Store, name: str, labels: Sequence[str], count: int) -> dict[str, str]:
     """Codes by label: for `labels` and `count` numbered ones, or with neither, all so far."""
+    if long := [label for label in labels if len(label) > MOST_LABEL_CHARACTERS]:
+        raise StudyError(
+            f"A label can have {MOST_LABEL_CHARACTERS} characters at most. Shorten the one that "
+            f"starts '{long[0][:30]}'."
+        )
     with store.write() as connection:
         current_build(connection, name)
         earlier = {row.label for row in invitations.of_study(connection, name)}

@@ -53,7 +53,8 @@ def keep(data: Path, name: str) -> None:
         while not files.stop_request.exists():
             for turn in turns(data) if _is_next(files, job) else ():
                 with suppress(Timeout), turn:
-                    return _watch(files, data, name)
+                    _watch(files, data, name)
+                    return
             time.sleep(POLL_SECONDS)
         files.end(CANCELLED)
 
@@ -70,7 +71,8 @@ def _watch(files: JobFiles, data: Path, name: str) -> None:
             if files.stop_request.exists():
                 worker.kill()  # its id stays ours until we have waited for it
                 worker.wait()
-                return files.end(CANCELLED)
+                files.end(CANCELLED)
+                return
             time.sleep(POLL_SECONDS)
     files.end(FAILED, _cause_of_death(worker.returncode))
 

@@ -65,7 +65,8 @@ def work(data: Path, name: str) -> None:
             with store.read() as connection:
                 text = drafts.text(connection, name)
             if text is None:
-                return files.end(CANCELLED)
+                files.end(CANCELLED)
+                return
             files.remember(text)
             build_draft(store, name, text, progress=diary.progress)
         files.end(DONE)

@@ -19,6 +19,8 @@ from evalapp.study.material import Material
 from evalapp.study.schema import Script
 from evalapp.study.texts import Texts
 
+_NOT_OPEN_YET = "This test is not open yet. Please try again later."
+
 
 @dataclass(frozen=True, eq=False)
 class BuiltStudy:
@@ -35,7 +37,9 @@ class BuiltStudy:
 
     @cached_property
     def texts(self) -> Texts:
-        return Texts(self.script.texts)
+        # A study in another language says of `ready` what it says of a pause.
+        own = self.script.texts
+        return Texts({builds.READY: own.get("paused", _NOT_OPEN_YET)} | own)
 
     @cached_property
     def hearing(self) -> dict[str, HearingCheck]:

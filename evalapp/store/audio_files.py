@@ -51,6 +51,8 @@ class AudioFiles:
 
     def sweep(self, used: Callable[[], set[str]]) -> None:
         """Remove the condemned files that are not `used`, unless something is storing."""
+        if not self._condemned.exists():
+            return
         with self.gate():
             for claim in list(self._ledger.glob("*.storing")):
                 try:
