@@ -113,7 +113,7 @@ def _estimates(files: Sequence[Path]) -> dict[Path, AudioInfo]:
     folders: dict[Path, list[Path]] = {}
     for path in dict.fromkeys(files):
         folders.setdefault(path.parent, []).append(path)
-    audio = {}
+    audio: dict[Path, AudioInfo] = {}
     for paths in folders.values():
         read = {path: _header(path) for path in paths[:_HEADERS_A_FOLDER]}
         usual = read[paths[0]]._replace(seconds=fmean(info.seconds for info in read.values()))

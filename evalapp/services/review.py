@@ -70,18 +70,18 @@ def problems_in(store: Store, text: str) -> list[Problem]:
     try:
         Study.model_validate(keys, context=PROTOCOLS)
     except ValidationError as error:
-        for fault in error.errors():
-            alone = ValidationError.from_exception_data("", [fault])  # type: ignore[list-item]
-            message = explain(alone)
-            for jargon, words in _PLAINER.items():
-                message = message.replace(jargon, words)
-            at = (
-                Problem(message.partition(": ")[2], place, c.name)
-                for c, place in places
-                if fault["loc"][: len(c.path)] == c.path
-            )
-            problems.append(next(at, Problem(message)))
+        problems += [_problem(details, places) for details in error.errors()]
     return problems
+
+
+def _problem(details: Any, places: list[tuple[Control, str]]) -> Problem:
+    message = explain(ValidationError.from_exception_data("", [details]))
+    for jargon, words in _PLAINER.items():
+        message = message.replace(jargon, words)
+    for control, place in places:
+        if details["loc"][: len(control.path)] == control.path:
+            return Problem(message.partition(": ")[2], place, control.name)
+    return Problem(message)
 
 
 def _places(form: Group) -> list[tuple[Control, str]]:

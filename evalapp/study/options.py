@@ -83,7 +83,9 @@ Link = Annotated[str, AfterValidator(_check_link)]
 class Recruiting(Settings):
     """Who may join, and what they get at the end. None of it is frozen by answers."""
 
-    state: State | None = shown(None, "State when built")
+    state: State | None = shown(
+        None, "State when rebuilt", "Open, pause and close it on the Overview instead."
+    )
     quota: Positive | None = shown(None, "Quota", "The most listeners, finished or under way.")
     invitation_only: bool = shown(False, "Invitation only", "Admits only personal links.")
     participant: Name | None = shown(

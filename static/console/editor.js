@@ -77,10 +77,10 @@ async function showReview() {
   const turn = reviewTimer;
   const reply = await request(urls.review, { body: state() }).catch((error) => ({ error }));
   if (turn !== reviewTimer) return;
-  if (reply.pending) return void (reviewTimer = setTimeout(showReview, PAUSE_MS));
+  if (reply.pending) reviewTimer = setTimeout(showReview, PAUSE_MS);
   if (reply.error) review.textContent = reply.error.message;
   else morph(review, reply.html);
-  review.ariaBusy = "false";
+  review.ariaBusy = String(Boolean(reply.pending));
   for (const control of form.querySelectorAll("[name]")) control.ariaInvalid = reply.faulty?.includes(control.name) ? "true" : null;
 }
 

@@ -36,7 +36,7 @@ def changed_text(
                     raise StudyError(f"Two systems are called '{new}'. Give each its own name.")
                 if control.value in systems:
                     mentions = _mentions(form(), control.value, new)
-                    text = edited(text, [Rename(control.path, new), *mentions])
+                    text = edited(edited(text, [Rename(control.path, new)]), mentions)
     if action:
         current = form()
         edit = next((each.edit for each in current.actions() if each.name == action), None)

@@ -70,7 +70,7 @@ class Control:
         if self.kind != "select" or (self.required and self.value is not None):
             return offered
         usual = next((label for value, label in self.options if value == self.default), None)
-        blank = "Automatic" if bool in self.types or int in self.types else "None"
+        blank = "Automatic" if bool in self.types or int in self.types else "Not set"
         return [
             ("", "Choose…" if self.required else f"Default: {usual}" if usual else blank),
             *offered,

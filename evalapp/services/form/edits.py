@@ -4,10 +4,11 @@ import json
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any, NamedTuple
 
 import tomlkit
@@ -41,13 +42,17 @@ def edited(text: str, edits: Sequence[Edit]) -> str:
     wanted = tomllib.loads(text)
     for edit in edits:
         _apply(wanted, edit, styled=False)
+    if len(edits) == 1 and isinstance(edits[0], Rename):
+        for result in _respellings(text, str(edits[0].path[-1]), edits[0].key):
+            if _means(result, wanted):
+                return result
     # tomlkit mishandles some unusual layouts, so its work is checked against the plain tables.
     with suppress(Exception):
         document = tomlkit.parse(text if text.endswith("\n") else f"{text}\n")
         for edit in edits:
             _apply(document, edit, styled=True)
         result = _with_comments(text, document.as_string())
-        if _canonical(tomllib.loads(result)) == _canonical(wanted):
+        if _means(result, wanted):
             return result
     lines = [*comments(text), *(f"{key_literal(k)} = {literal(v)}" for k, v in wanted.items())]
     return "".join(f"{line}\n" for line in lines)
@@ -73,8 +78,18 @@ def comments(text: str) -> list[str]:
     return [comment for comment in _STRING_OR_COMMENT.findall(text) if comment]
 
 
-def _canonical(tables: dict[str, Any]) -> str:
-    return json.dumps(tables, sort_keys=True, default=str)
+def _means(text: str, tables: dict[str, Any]) -> bool:
+    canonical = partial(json.dumps, sort_keys=True, default=str)  # unlike ==, tells true from 1
+    try:
+        return canonical(tomllib.loads(text)) == canonical(tables)
+    except tomllib.TOMLDecodeError:
+        return False
+
+
+def _respellings(text: str, old: str, new: str) -> Iterator[str]:
+    """A text for each place where the key may stand. tomlkit renames only by moving."""
+    for found in re.finditer(rf"(?<![\w-]){re.escape(key_literal(old))}(?=\s*[=\]])", text):
+        yield f"{text[: found.start()]}{key_literal(new)}{text[found.end() :]}"
 
 
 def _apply(root: Any, edit: Edit, *, styled: bool) -> None:
@@ -122,6 +137,8 @@ def _item(value: Any, holder: Any) -> Any:
 def _with_comments(before: str, after: str) -> str:
     """tomlkit drops the comment lines that follow a removed table, which may head the next one."""
     lost = Counter(comments(before)) - Counter(comments(after))
+    if not lost:
+        return after
     old, new = before.split("\n"), after.split("\n")
     lines = []
     for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():

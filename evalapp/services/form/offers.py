@@ -80,7 +80,9 @@ def method_fields(table: Table) -> dict[str, FieldInfo]:
             continue
         default = usual.get(key, info.default)
         choice = REGISTRIES[key].get(str(table.get(key, default)))
-        fields[key] = _field(str, ... if key == "method" else default, choice and choice.summary)
+        fields[key] = _field(
+            str, ... if key == "method" else default, choice.summary if choice else None
+        )
         if choice:
             usual, fixed = usual | choice.defaults, fixed | choice.fixed
             fields |= {name: _field(*option) for name, option in choice.options.items()}

@@ -97,12 +97,12 @@ def import_file(name: str) -> dict[str, str]:
 @routes.post("/studies/<name>/design/review")
 def review(name: str) -> dict[str, Any]:
     reviewer = current_app.extensions.setdefault("reviewer", Reviewer(store(), workers()))
-    if found := reviewer.review(_received().text):
-        return {
-            "html": render_template("console/design_review.html", review=found),
-            "faulty": [problem.control for problem in found.problems],
-        }
-    return {"pending": True}
+    found = reviewer.review(_received().text)
+    return {
+        "html": render_template("console/design_review.html", review=found),
+        "faulty": [problem.control for problem in found.problems] if found else [],
+        "pending": found is None,
+    }
 
 
 @routes.post("/studies/<name>/design")
