@@ -1,9 +1,20 @@
 // What every console page shares: requests, copy buttons, and parts that keep themselves current.
 
-const token = document.querySelector("meta[name=csrf-token]").content;
+const TOKEN = "meta[name=csrf-token]";
+let token = document.querySelector(TOKEN).content;
+
+// Signing in again in another tab changes the token, and must not cost this tab its work.
+async function renewToken() {
+  const page = await fetch(document.querySelector(".brand").href).then((reply) => reply.text());
+  const stale = token;
+  token = new DOMParser().parseFromString(page, "text/html").querySelector(TOKEN)?.content ?? stale;
+  for (const field of document.getElementsByName("csrf_token")) field.value = token;
+  return token !== stale;
+}
 
 /** The JSON reply to a request, or an Error with the server's message. A plain object is sent as JSON. */
-export async function request(url, { method = "POST", body, signal } = {}) {
+export async function request(url, { method = "POST", body: given, signal } = {}) {
+  let body = given;
   const headers = { Accept: "application/json", "X-CSRFToken": token };
   if (body?.constructor === Object) {
     headers["Content-Type"] = "application/json";
@@ -12,6 +23,9 @@ export async function request(url, { method = "POST", body, signal } = {}) {
   const response = await fetch(url, { method, headers, body, signal }).catch((error) => {
     throw signal?.aborted ? error : new Error("The server cannot be reached. Check the connection, and try again.");
   });
+  if (response.status === 400 && ((await renewToken()) || token !== headers["X-CSRFToken"])) {
+    return request(url, { method, body: given, signal });
+  }
   const reply = await response.json().catch(() => ({}));
   if (!response.ok) {
     throw Object.assign(new Error(reply.message ?? `The server answered ${response.status}.`), { status: response.status });

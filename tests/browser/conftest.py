@@ -60,5 +60,5 @@ def admin(lab, visit):
     page.get_by_label("Name").fill(NAME)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_label("Password").press("Enter")
-    page.wait_for_url("**/admin/")
+    page.wait_for_url(f"{lab.address}/admin/")
     return page
