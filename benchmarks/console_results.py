@@ -52,7 +52,7 @@ def measure(store: Store) -> None:
             for stage in STAGES:
                 while True:
                     found = app.extensions["snapshots"].standing(
-                        "bench", simulated=True, renew=False
+                        "bench", simulated=True, renew=False, needs=stage
                     )
                     if found.failure:
                         raise RuntimeError(found.failure)

@@ -145,12 +145,10 @@ def _bars(chart: Bars, simulated: bool) -> Sheet:
     return sheet
 
 
-def _cells(filled: npt.NDArray[np.bool_]) -> Path:
-    """A rectangle for each run in a row. A page's security policy may block an embedded image."""
+def _runs(filled: npt.NDArray[np.bool_]) -> Path:
+    """A line along each run in a row. A page's security policy may block an embedded image."""
     rows, edges = np.nonzero(np.diff(filled, prepend=False, append=False))
-    y, left, right = rows[::2], edges[::2], edges[1::2]
-    corners = np.dstack([np.c_[left, right, right, left], np.c_[y, y, y + 1, y + 1]])
-    return Path.make_compound_path_from_polys(corners - 0.5)
+    return Path(np.c_[edges - 0.5, rows], np.resize([Path.MOVETO, Path.LINETO], len(rows)))
 
 
 def _matrix(chart: Matrix, simulated: bool) -> Sheet:
@@ -172,7 +170,8 @@ def _matrix(chart: Matrix, simulated: bool) -> Sheet:
     )
     axes = sheet.axes
     for outcome, colour in enumerate(_OUTCOMES.values(), start=-1):
-        axes.add_artist(PathPatch(_cells(chart.winners == outcome), fc=colour, lw=0))
+        runs = _runs(chart.winners == outcome)
+        axes.add_artist(PathPatch(runs, fill=False, ec=colour, lw=side / count, snap=False))
     axes.set(xlim=(-0.5, count - 0.5), ylim=(count - 0.5, -0.5))
     axes.set_axis_off()
     if named:

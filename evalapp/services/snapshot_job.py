@@ -2,11 +2,11 @@
 
 import json
 import shutil
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from filelock import FileLock, Timeout
@@ -56,7 +56,11 @@ def _renew(store: Store, name: str, kind: str) -> None:
     folder = snapshots_folder(store, name) / kind / str(stamp)
     shutil.rmtree(folder, ignore_errors=True)
     try:
-        _write(folder, stored, time)
+        for stage, content in _stages(folder, stored, time):
+            if drop_untrue(store, name, kind).basis != stamp.basis:
+                return
+            with atomic_write(folder / f"{stage}.json") as file:
+                file.write(json.dumps(content).encode())
     except OSError:
         # After an exclusion or a withdrawal, the folder is deleted while it is being written.
         if drop_untrue(store, name, kind).basis == stamp.basis:
@@ -66,20 +70,21 @@ def _renew(store: Store, name: str, kind: str) -> None:
             shutil.rmtree(other, ignore_errors=True)
 
 
-def _write(folder: Path, stored: Stored, time: datetime) -> None:
+def _stages(folder: Path, stored: Stored, time: datetime) -> Iterator[tuple[str, object]]:
+    """Each stage and what it holds, once its files are in `folder`."""
     results = results_of(stored)
     findings = results.findings
     document = describe(_without_commands(findings))
     beside = (p.tables[0] for p in document.objective if p.title.startswith(AGAINST_SCORES))
     roll = findings.listeners.to_dict("records")
     tables = {
-        "time": time.isoformat(timespec="seconds"),
+        "time": time.isoformat(timespec="milliseconds"),
         "answers": sum(row["answers"] for row in roll),
         "document": plain(document),
         "beside": plain(next(beside, None)),
         "listeners": [listed(row, stored.responses.people[row["listener"]]) for row in roll],
     }
-    _publish(folder, TABLES, tables)
+    yield TABLES, tables
 
     # Only now, so that the tables do not wait for matplotlib to load.
     from evalapp.report.files import draw_all
@@ -93,11 +98,11 @@ def _write(folder: Path, stored: Stored, time: datetime) -> None:
             with atomic_write(folder / PLOTS / f"{number}-{theme}.svg") as file:
                 file.write(image(drawing.svg, dark=theme == "dark"))
         plots[f"{test}/{stem}"] = number, drawing.width_pt, drawing.height_pt
-    _publish(folder, PLOTS, plots)
+    yield PLOTS, plots
 
     written = export_results(results, folder / FILES, drawings)
     _zip(folder / FILES, folder / ARCHIVE)
-    _publish(folder, FILES, [path.relative_to(folder / FILES).as_posix() for path in written])
+    yield FILES, [path.relative_to(folder / FILES).as_posix() for path in written]
 
 
 def _without_commands(findings: Findings) -> Findings:
@@ -112,8 +117,3 @@ def _zip(folder: Path, archive: Path) -> None:
     with atomic_write(archive) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as zipped:
         for path in sorted(filter(Path.is_file, folder.rglob("*"))):
             zipped.write(path, path.relative_to(folder))
-
-
-def _publish(folder: Path, stage: str, content: Any) -> None:
-    with atomic_write(folder / f"{stage}.json") as file:
-        file.write(json.dumps(content).encode())

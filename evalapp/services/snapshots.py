@@ -110,14 +110,14 @@ class Snapshots:
         self._lock = threading.Lock()
         self._jobs: dict[tuple[str, str], Future[Any]] = {}
 
-    def standing(self, name: str, *, simulated: bool, renew: bool) -> Standing:
+    def standing(self, name: str, *, simulated: bool, renew: bool, needs: str) -> Standing:
         """Without `renew`, an out-of-date snapshot is left so, and failed work is not retried."""
         kind = listeners.SIMULATED if simulated else listeners.REAL
         with self._store.read() as connection:
             has_simulated = _has_simulated(connection, name)
         job = self._jobs.get((name, kind))
         ended = job is None or job.done()
-        snapshot = self._best(name, kind)
+        snapshot = self._best(name, kind, needs)
         whole = snapshot is not None and FILES in snapshot.stages
         if snapshot and whole and snapshot.current:
             return Standing(snapshot, False, "", has_simulated)
@@ -131,15 +131,19 @@ class Snapshots:
             ended = False
         return Standing(snapshot, not ended, failure, has_simulated)
 
-    def _best(self, name: str, kind: str) -> Snapshot | None:
-        """A whole one stays until its successor is whole, so that a page never loses its plots."""
+    def _best(self, name: str, kind: str, needs: str) -> Snapshot | None:
+        """The newest that has the stage `needs`, so that a page never loses its plots."""
         stamp = drop_untrue(self._store, name, kind)
         found = [
             Snapshot(folder, stages, folder.name == str(stamp))
             for folder in _folders(self._store, name, kind)
             if folder.name.startswith(stamp.basis) and (stages := _ready_stages(folder))
         ]
-        return max(found, key=lambda each: (len(each.stages), each.current), default=None)
+        return max(
+            found,
+            key=lambda each: (needs in each.stages, each.stages[TABLES]["time"]),
+            default=None,
+        )
 
 
 def _folders(store: Store, name: str, kind: str) -> list[Path]:

@@ -17,7 +17,7 @@ from evalapp.services.listen import Listening
 from evalapp.services.listener_list import PAGE_ROWS, list_page
 from evalapp.services.snapshots import forget_results, snapshots_folder
 from evalapp.store import listeners
-from tests.support import SYSTEMS, identify
+from tests.support import SYSTEMS, identify, toml_tests
 
 STUDY = "/admin/studies/trial-run"
 TOP = 'comment = true\nconsent = "May we?"'
@@ -246,3 +246,13 @@ def test_these_pages_load_nothing_numerical_into_the_server():
     code = "import sys, evalapp.web.console.results, evalapp.web.console.listeners as _\n"
     code += "assert not {'numpy', 'pandas', 'matplotlib'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_listeners_page_has_their_checks_questions_and_sliders(lab, console, workers):
+    top = 'sound_check = true\n[[questions]]\nname = "age"\ntext = "How old?"\nrange = [20, 40]'
+    lab.tones().build(top, toml_tests('mushra\nreference = "wagtail"'))
+    lab.run("simulate", "trial-run", "--listeners", 1)
+    page = console.get(f"{STUDY}/listeners/simulated-001").text
+    assert re.search(r"Beeps check, attempt 1</dt><dd>(\d) of \1 right", page)
+    assert re.search(r"How old\?</dt><dd[^>]*>30", page)
+    assert ">Slider</th>" in page

@@ -22,13 +22,13 @@ def built_card(name: str) -> StudyCard:
     return card
 
 
-def standing_of(name: str, *, simulated: bool, renew: bool | None = None) -> Standing:
-    """Opening a page renews its figures. Its script, which sends `watching`, only looks."""
+def standing_of(name: str, needs: str, *, simulated: bool) -> Standing:
+    """Opening a page renews its figures. Watching it, or fetching an old file, does not."""
     snapshots: Snapshots = current_app.extensions.setdefault(
         "snapshots", Snapshots(store(), workers())
     )
-    renew = "watching" not in request.args if renew is None else renew
-    return snapshots.standing(name, simulated=simulated, renew=renew)
+    renew = not request.args.keys() & {"watching", "old"}
+    return snapshots.standing(name, simulated=simulated, renew=renew, needs=needs)
 
 
 def watched_page(

@@ -16,7 +16,7 @@ routes = Blueprint("listeners", __name__)
 
 @routes.get("/studies/<name>/listeners")
 def page(name: str) -> ResponseReturnValue:
-    study, standing = built_card(name), standing_of(name, simulated=simulated())
+    study, standing = built_card(name), standing_of(name, TABLES, simulated=simulated())
     rows = standing.snapshot.stages[TABLES]["listeners"] if standing.snapshot else []
     view = {key: request.args.get(key, "") for key in ("show", "search", "order")}
     shown = list_page(rows, number=request.args.get("page", 1, int), **view)
@@ -32,7 +32,7 @@ def one(name: str, listener: str) -> ResponseReturnValue:
     return watched_page(
         "console/listener.html",
         study,
-        standing_of(name, simulated=rehearsal),
+        standing_of(name, TABLES, simulated=rehearsal),
         simulated=rehearsal,
         record=record,
         most_characters=exclusion.MOST_REASON_CHARACTERS,

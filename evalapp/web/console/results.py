@@ -16,7 +16,7 @@ routes = Blueprint("results", __name__)
 
 @routes.get("/studies/<name>/results")
 def page(name: str) -> ResponseReturnValue:
-    study, standing = built_card(name), standing_of(name, simulated=simulated())
+    study, standing = built_card(name), standing_of(name, PLOTS, simulated=simulated())
     return watched_page("console/results.html", study, standing, simulated=simulated())
 
 
@@ -31,7 +31,7 @@ def plot(name: str, stamp: str, file: str) -> ResponseReturnValue:
 def download(name: str, file: str) -> ResponseReturnValue:
     """An out-of-date file must be asked for as such, and then its name says so."""
     built_card(name)
-    snapshot = standing_of(name, simulated=simulated()).snapshot
+    snapshot = standing_of(name, FILES, simulated=simulated()).snapshot
     if not (snapshot and FILES in snapshot.stages and (snapshot.current or "old" in request.args)):
         flash("The files were not up to date, so nothing was downloaded. Try again.", "warning")
         return redirect(url_for(".page", name=name, simulated=1 if simulated() else None), 303)
