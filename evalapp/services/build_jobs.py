@@ -31,5 +31,9 @@ def start_build(store: Store, name: str) -> None:
 
 
 def cancel_build(store: Store, name: str) -> None:
-    with JobFiles.of(store.folder, name).stopped():
-        sweep_audio(store)
+    """If no draft has this name any more, its last build is forgotten too."""
+    files = JobFiles.of(store.folder, name)
+    with files.stopped(), store.read() as connection:
+        if drafts.text(connection, name) is None:
+            files.remove()
+    sweep_audio(store)

@@ -9,9 +9,11 @@ import pytest
 
 from evalapp.errors import StudyError
 from evalapp.services.build import build_draft
+from evalapp.services.build_jobs import cancel_build
 from evalapp.services.build_keeper import turns
 from evalapp.services.cards import study_card
 from evalapp.services.job_files import RUNNING, Job, JobFiles
+from evalapp.store import drafts
 from tests.console.drafting import save_draft, wait_for
 from tests.support import tone, write
 
@@ -57,6 +59,12 @@ def test_a_failure_names_the_upload_and_no_path_of_the_server(lab, console):
     page = console.get(STUDY).text
     assert "tones/plover/s02.wav" in page
     assert str(lab.folder) not in page
+
+    with lab.store.write() as connection:  # as renaming does
+        drafts.remove(connection, "trial-run")
+    cancel_build(lab.store, "trial-run")
+    save_draft(lab)
+    assert study_card(lab.store, "trial-run").status == "draft"
 
 
 def test_builds_queue_run_at_low_priority_and_stop_when_cancelled_or_deleted(lab, console):

@@ -10,6 +10,7 @@ import segno
 from evalapp.services.links import is_loopback
 from evalapp.services.listen import Listening
 from evalapp.services.monitor import Monitor
+from evalapp.services.responses import read_responses
 from tests.console.drafting import save_draft
 from tests.support import toml_tests
 
@@ -89,7 +90,7 @@ def test_invitations_are_listed_and_safe_in_a_spreadsheet(lab, console):
     assert "<b>" not in page
 
 
-def test_live_coverage_agrees_with_the_export(lab, console):
+def test_live_coverage_agrees_with_the_tables_of_responses(lab, console):
     tests = toml_tests(
         'mos\ntrials = 5\ngold = [{ audio = "plover", expect = [1] }]',
         "preference\ntrials = 2",
@@ -112,13 +113,14 @@ def test_live_coverage_agrees_with_the_export(lab, console):
         +Counter({(s.label, p.label): p.answers for s in each.strips for p in s.patches})
         for each in coverage
     )
-    export = lab.export()
-    rated = export("mos/responses").query("check.isna()", engine="python")
+    with lab.store.read() as connection:
+        tables = read_responses(connection, study, "real").tests
+    rated = tables["mos"].query("check == ''")
     assert mos == Counter(zip(rated.system, rated.sentence, strict=True))
-    pairs = export("preference/responses")
+    pairs = tables["preference"]
     labels = pairs.system_a + " vs " + pairs.system_b
     assert preference == Counter(zip(labels, pairs.sentence, strict=True))
-    pages = export("mushra/responses").query("system == 'plover'")
+    pages = tables["mushra"].query("system == 'plover'")
     assert mushra == Counter(("All systems", sentence) for sentence in pages.sentence)
     assert "2 of 9 finished" in console.get(f"{STUDY}/progress").json["html"]
 
