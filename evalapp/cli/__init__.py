@@ -60,6 +60,7 @@ class _Commands(click.Group):
         recruiting.invite,
         study.delete,
         results.results,
+        results.exclude,
         results.export,
         results.analyze,
         sizing.plan,

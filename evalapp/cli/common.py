@@ -25,7 +25,7 @@ data_option = click.option(
 
 
 def parse_keys(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    keys = {}
+    keys: dict[str, str] = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:

@@ -19,6 +19,7 @@ from evalapp.protocols.base import View
 from evalapp.services.admission import admit, hold
 from evalapp.services.arrival import Arrival, Playback
 from evalapp.services.itinerary import Turn, ending, turn_after
+from evalapp.services.snapshots import forget_results
 from evalapp.services.steps import describe_step
 from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.store import builds, listeners, steps
@@ -128,6 +129,7 @@ class Listening:
 
     def _after_erasing(self, study: BuiltStudy, token: str) -> Place:
         self._store.purge_log()
+        forget_results(self._store, study.script.name)
         return Place(study, token, 1, 1, [ending(listeners.WITHDRAWN)])
 
     def _place(self, connection: Connection, token: str) -> Place:

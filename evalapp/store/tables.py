@@ -64,7 +64,7 @@ class BuildRow(Base):
     mcd_band_hz: Mapped[int | None]
     """The highest frequency that MCD covers."""
     state: Mapped[str]
-    """`open`, `paused` or `closed`."""
+    """`ready` (never opened), `open`, `paused` or `closed`."""
     speakers: Mapped[dict[str, Any]] = mapped_column(JSON)
     prompts: Mapped[dict[str, str]] = mapped_column(JSON)
     rate: Mapped[int]
