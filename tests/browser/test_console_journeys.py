@@ -10,7 +10,7 @@ from tests.browser.audit import audit
 from tests.console.experimenter import NAME, PASSWORD
 from tests.support import SYSTEMS
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 40_000
 COUNT_CLICKS = """addEventListener("click", (event) => {
   if (event.detail) sessionStorage.clicks = Number(sessionStorage.clicks ?? 0) + 1;
 }, true)"""
@@ -54,7 +54,7 @@ def test_from_a_zip_of_two_speakers_to_the_statistics(lab, visit, shared_data):
     page = first_sign_in(lab, visit)
     choose(page, "Choose zips", lab.folder / "arctic.zip")
     press(page, "Create a study")
-    press(page, "Add ABX")
+    page.get_by_role("button", name="Add ABX").click()
     for test, trials in ("Test 1", "3"), ("Test 2", "1"):
         group = page.get_by_role("group", name=test)
         group.get_by_label("Trials a listener").fill(trials)
