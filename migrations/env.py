@@ -9,5 +9,6 @@ context.configure(connection=connection, render_as_batch=True, transactional_ddl
 before = context.get_context().get_current_revision()
 context.run_migrations()
 migrated = context.get_context().get_current_revision() != before
-if migrated and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+unchecked = migrated and connection.dialect.name == "sqlite"
+if unchecked and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
     raise StorageError("A migration would have broken the database, so it was undone.")

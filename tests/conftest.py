@@ -4,10 +4,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from evalapp.store.databases import URL_VARIABLE
+from tests.postgres import postgres_server
 from tests.support import Lab, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+os.environ.pop(URL_VARIABLE, None)  # the tests must never write to a real site's database
 
 
 @pytest.fixture(scope="session")
@@ -19,8 +22,24 @@ def shared_data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    """Call it for the URL of a new, empty database."""
+    with postgres_server() as new_database:
+        yield new_database
+
+
 @pytest.fixture
-def lab(tmp_path):
+def database(request, monkeypatch):
+    """SQLite, unless a test is marked `on_both_databases`."""
+    name = getattr(request, "param", "sqlite")
+    if name == "postgresql":
+        monkeypatch.setenv(URL_VARIABLE, request.getfixturevalue("postgres")())
+    return name
+
+
+@pytest.fixture
+def lab(tmp_path, database):
     lab = Lab(tmp_path)
     yield lab
     lab.close()

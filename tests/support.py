@@ -23,6 +23,8 @@ VOICES = (*SYSTEMS, "source", "target")
 SPEAKERS_HZ = {"ann": 200, "bea": 212, "cat": 230, "dan": 104, "eli": 112}
 MARKER_HZ = 7000
 
+on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
 
 def unavailable(reason):
     (pytest.fail if os.environ.get("EVALAPP_TEST_STRICT") else pytest.skip)(reason)

@@ -12,7 +12,8 @@ from evalapp.errors import NoSuchError, StudyError
 from evalapp.protocols import PROTOCOLS
 from evalapp.protocols.base import Protocol
 from evalapp.store import builds
-from evalapp.store.engine import DATABASE_FILE, Store
+from evalapp.store.databases import may_exist
+from evalapp.store.engine import Store
 from evalapp.store.tables import Record
 from evalapp.study.hearing import HearingCheck, hearing_checks
 from evalapp.study.material import Material
@@ -47,7 +48,7 @@ class BuiltStudy:
 
 
 def open_store(data: Path, *, create: bool = False) -> Store:
-    if not create and not (data / DATABASE_FILE).exists():
+    if not create and not may_exist(data):
         raise StudyError(
             f"{data} holds no studies. Run 'evalapp build' first, or name the folder that you "
             "built into with --data."

@@ -120,7 +120,8 @@ class ListenerRow(Base):
     build_id: Mapped[int] = mapped_column(ForeignKey("builds.id"))
     kind: Mapped[str]
     """`real`, `simulated` or `preview`. Each kind has its own slots."""
-    slot: Mapped[int]
+    slot: Mapped[int | None]
+    """Empty until a real listener's first answer."""
     owns_slot: Mapped[bool]
     held_until: Mapped[datetime | None]
     """When the slot may go to someone else. Empty once it has, or the listener has finished."""

@@ -3,7 +3,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from evalapp.errors import StorageError
-from evalapp.store.engine import DATABASE_FILE, Store
+from evalapp.store.databases import DATABASE_FILE
+from evalapp.store.engine import Store
 from evalapp.store.tables import Base
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import create_engine
 from conversion.scoring import score
 from evalapp.resources import bundled
 from evalapp.services.results import study_results
-from evalapp.store.engine import DATABASE_FILE
+from evalapp.store.databases import DATABASE_FILE
 from tests.support import Lab, tone, write
 
 RECORDED = 'before = { recording = "source" }\nwanted = { recording = "target" }\n'
