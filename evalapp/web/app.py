@@ -1,8 +1,8 @@
 """The app factory, with the headers and error replies that every route shares."""
 
-from flask import Flask, Response, current_app, jsonify, render_template, request
+from flask import Flask, Request, Response, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from evalapp.errors import ListenerError, StorageError
 from evalapp.resources import bundled
@@ -11,7 +11,8 @@ from evalapp.services.studies import study_names
 from evalapp.store.engine import Store
 from evalapp.web import listener
 from evalapp.web.console import add_console
-from evalapp.web.console.context import store, wants_json
+from evalapp.web.console.context import MOST_CONSOLE_BYTES, store, wants_json
+from evalapp.web.static_files import add_static_files
 
 MOST_REQUEST_BYTES = 256 * 1024
 
@@ -26,18 +27,27 @@ _HEADERS = {
 
 
 def create_app(data: Store) -> Flask:
-    app = Flask("evalapp", template_folder=bundled("templates"), static_folder=bundled("static"))
+    app = Flask("evalapp", template_folder=bundled("templates"), static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
     app.extensions["listening"] = Listening(data)
     app.register_blueprint(listener.routes)
     add_console(app, data)
+    add_static_files(app)
     app.add_url_rule("/", view_func=front_page)
     app.add_url_rule("/health", view_func=health)
     app.after_request(_add_headers)
     app.register_error_handler(ListenerError, _refused)
     app.register_error_handler(StorageError, _unavailable)
+    app.register_error_handler(RequestEntityTooLarge, _too_large)
     app.register_error_handler(HTTPException, _failed)
     return app
+
+
+def body_limit(app: Flask, path: str, cookies: str) -> int:
+    """The most bytes worth receiving, as far as a request's headers tell without the database."""
+    session = app.session_interface.open_session(app, Request({"HTTP_COOKIE": cookies}))
+    signed_in = "/admin/" in path and session and "pass" in session
+    return MOST_CONSOLE_BYTES if signed_in else MOST_REQUEST_BYTES
 
 
 def front_page() -> str:
@@ -67,6 +77,11 @@ def _refused(error: ListenerError) -> ResponseReturnValue:
 def _unavailable(error: StorageError) -> ResponseReturnValue:
     current_app.logger.error("Cannot use the database: %s", error)
     return _error_reply(503, "unavailable", "Nothing can be saved just now. Try again.")
+
+
+def _too_large(_: RequestEntityTooLarge) -> ResponseReturnValue:
+    limit_kb = (request.max_content_length or 0) // 1024
+    return _error_reply(413, "request", f"A request may hold {limit_kb:,} KB at most. Send less.")
 
 
 def _failed(error: HTTPException) -> ResponseReturnValue:

@@ -1,20 +1,28 @@
 """Running the site on waitress."""
 
+import gc
 import logging
-import os
+import multiprocessing
+import signal
 import socket
-
-import waitress
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 
 from evalapp.errors import StudyError
 from evalapp.store.engine import Store
-from evalapp.web.app import create_app
-from evalapp.web.console.context import MOST_CONSOLE_BYTES
+from evalapp.web.app import MOST_REQUEST_BYTES, body_limit, create_app
+from evalapp.web.loop import Server
 
 THREADS = 8
-# Windows has only select(), which watches 512 sockets at most.
-MOST_CONNECTIONS = 500 if os.name == "nt" else 900
-IDLE_SECONDS = 30
+MOST_CONNECTIONS = 8000
+IDLE_SECONDS = 75
+"""Longer than nginx keeps an unused connection, so that it never picks one that is closing."""
+MOST_HEADER_BYTES = 32 * 1024
+_BODY_BYTES_IN_MEMORY = 16 * 1024
+_OWN_FILES = 4 * THREADS + 64
+_FORWARDED = {"x-forwarded-for", "x-forwarded-host", "x-forwarded-proto"}
 
 
 def listen_on(host: str, port: int) -> socket.socket:
@@ -35,16 +43,56 @@ def address_of(listening: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run(store: Store, listening: socket.socket) -> None:
+def allow_open_files(wanted: int) -> int:
+    """Raise this process's limit towards `wanted`, and return how many it may have of them."""
+    if sys.platform == "win32":
+        return min(wanted, 500 + _OWN_FILES)  # its select() watches 512 sockets at most
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(wanted, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(OSError, ValueError):  # macOS has a ceiling below the one that it reports
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            return wanted
+        return soft
+    return wanted
+
+
+@contextmanager
+def serving(
+    store: Store, listening: socket.socket, *, prefix: str = "", proxy: str | None = None
+) -> Iterator[Server]:
+    """A server to `run`, which Ctrl+C or SIGTERM stops. Only `proxy` may speak for a client."""
     # A short queue is normal when many answer at once, and waitress would log each request in it.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    waitress.create_server(
-        create_app(store),
-        sockets=[listening],
+    # A connection may need a second file, for a long body.
+    files = allow_open_files(2 * MOST_CONNECTIONS + _OWN_FILES)
+    app = create_app(store)
+    server = Server(
+        app,
+        listening,
+        partial(body_limit, app),
         threads=THREADS,
-        connection_limit=MOST_CONNECTIONS,
+        connection_limit=min(MOST_CONNECTIONS, max(files - _OWN_FILES, files // 2)),
+        backlog=MOST_CONNECTIONS,
         channel_timeout=IDLE_SECONDS,
-        max_request_body_size=MOST_CONSOLE_BYTES + 1,  # waitress refuses a body of this size
-        asyncore_use_poll=True,
+        max_request_header_size=MOST_HEADER_BYTES,
+        max_request_body_size=MOST_REQUEST_BYTES + 1,  # waitress refuses a body of this size
+        inbuf_overflow=_BODY_BYTES_IN_MEMORY,
+        recv_bytes=64 * 1024,
+        url_prefix=prefix,
         ident="evalapp",
-    ).run()
+        **({"trusted_proxy": proxy, "trusted_proxy_headers": _FORWARDED} if proxy else {}),
+    )
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, lambda *_: server.stop())
+    gc.freeze()  # a full collection would walk every imported module while all listeners wait
+    try:
+        yield server
+    finally:
+        # The console's pools would wait for their jobs, which may take minutes and can be redone.
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        app.extensions["workers"].close()
