@@ -35,6 +35,10 @@ class ConflictError(ListenerError):
     code = "conflict"
 
 
+class TooOftenError(ListenerError):
+    code = "too-often"
+
+
 class NotAdmittedError(ListenerError):
     """The message is in the study's own words, for the listener to read."""
 

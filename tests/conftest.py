@@ -29,7 +29,7 @@ def postgres():
         yield new_database
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def database(request, monkeypatch):
     """SQLite, unless a test is marked `on_both_databases`."""
     name = getattr(request, "param", "sqlite")
@@ -39,7 +39,7 @@ def database(request, monkeypatch):
 
 
 @pytest.fixture
-def lab(tmp_path, database):
+def lab(tmp_path):
     lab = Lab(tmp_path)
     yield lab
     lab.close()

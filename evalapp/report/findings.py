@@ -51,3 +51,9 @@ class Findings:
     notes: Sequence[str] = ()
     by_hand: Mapping[str, str] = field(default_factory=dict)
     """The experimenter's reason for each listener whom they excluded."""
+
+    @property
+    def panel(self) -> pd.DataFrame:
+        """The listeners, less those who joined and answered nothing, and so have no slot."""
+        roll = self.listeners
+        return roll[roll["slot"].notna()] if "slot" in roll else roll

@@ -44,7 +44,7 @@ def excluded_by_hand(findings: Findings) -> Iterator[str]:
 
 
 def _panel(findings: Findings) -> Iterator[str]:
-    total, excluded = len(findings.listeners), (findings.listeners["excluded"] != "").sum()
+    total, excluded = len(findings.panel), (findings.panel["excluded"] != "").sum()
     if findings.simulated:
         yield "All listeners were simulated, so these results say nothing about the systems."
     if total:
@@ -58,7 +58,7 @@ def _panel(findings: Findings) -> Iterator[str]:
         yield f"Excluding {excluded:,} left {counted(total - excluded, 'listener')}."
     elif total:
         yield "No listener was excluded from this analysis."
-    roll = findings.listeners
+    roll = findings.panel
     if unfinished := ((roll.get("outcome") == "") & (roll["excluded"] == "")).sum():
         yield f"Of these, {unfinished:,} did not finish, and counted with what they answered."
 

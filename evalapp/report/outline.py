@@ -138,7 +138,7 @@ def _speaker_pairs(test: TestFindings, rows: pd.DataFrame) -> Part:
 
 
 def _listeners(findings: Findings) -> Part:
-    roll = findings.listeners
+    roll = findings.panel
     if roll.empty:
         return Part("Listeners", ["Nobody has taken part yet."])
     excluded = roll[roll["excluded"] != ""]

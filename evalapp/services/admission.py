@@ -7,10 +7,11 @@ from sqlalchemy import Connection
 
 from evalapp.errors import NotAdmittedError, StudyError
 from evalapp.services.arrival import Arrival
-from evalapp.services.itinerary import plan_steps
+from evalapp.services.itinerary import opening_step, plan_steps
 from evalapp.services.studies import BuiltStudy, current_build
 from evalapp.store import builds, invitations, listeners, steps
 from evalapp.store.engine import Store
+from evalapp.store.tables import Record
 from evalapp.study.options import State
 
 MOST_INVITATIONS = 100_000
@@ -20,7 +21,7 @@ MOST_LABEL_CHARACTERS = 254  # the longest e-mail address
 def admit(
     connection: Connection, study: BuiltStudy, state: str, arrival: Arrival, token: str, kind: str
 ) -> None:
-    """Give `token` to a new listener with a slot and a plan, or to the same one as before."""
+    """Give `token` to a new listener, or to the same one as before."""
     real = kind == listeners.REAL
     identity = _identity(connection, study, arrival) if real else {}
     for column, value in identity.items():
@@ -29,27 +30,46 @@ def admit(
             return
     if real and state != "open":
         raise NotAdmittedError(study.texts(state))
-    now = datetime.now(UTC)
-    quota = study.script.recruiting.quota if real else None
-    slot = listeners.take_slot(connection, study.build_id, kind, now, quota)
-    if slot is None:
-        raise NotAdmittedError(study.texts("full"))
-    plan = plan_steps(study, slot)
+    check_room(connection, study, kind)
     listener_id = listeners.add(
         connection,
         build_id=study.build_id,
         kind=kind,
-        slot=slot,
-        owns_slot=real,
-        held_until=hold(study, now) if real else None,
+        owns_slot=False,
         position=0,
-        last_position=len(plan) - 1,
-        joined_at=now,
+        last_position=1,
+        joined_at=datetime.now(UTC),
         **identity,
         **arrival.equipment(),
     )
     listeners.add_token(connection, listener_id, token, proven=True)
-    steps.set_from(connection, listener_id, 0, plan)
+    steps.set_from(connection, listener_id, 0, [opening_step(study)])
+
+
+def seat(connection: Connection, study: BuiltStudy, listener: Record) -> None:
+    """Give a listener their slot and plan. It waits for their first answer, so that joining
+    again and again uses up neither the quota nor the design."""
+    slot, left_by = vacancy(connection, study, listener.kind)
+    if left_by:
+        listeners.amend(connection, left_by, held_until=None, owns_slot=False)
+    plan = plan_steps(study, slot)
+    steps.set_from(connection, listener.id, 0, plan)
+    owns_slot = listener.kind == listeners.REAL
+    listeners.amend(
+        connection, listener.id, slot=slot, owns_slot=owns_slot, last_position=len(plan) - 1
+    )
+
+
+def vacancy(connection: Connection, study: BuiltStudy, kind: str) -> listeners.Vacancy:
+    quota = study.script.recruiting.quota if kind == listeners.REAL else None
+    if found := listeners.vacancy(connection, study.build_id, kind, datetime.now(UTC), quota):
+        return found
+    raise NotAdmittedError(study.texts("full"))
+
+
+def check_room(connection: Connection, study: BuiltStudy, kind: str) -> None:
+    if study.script.recruiting.quota:
+        vacancy(connection, study, kind)
 
 
 def hold(study: BuiltStudy, now: datetime) -> datetime:

@@ -48,7 +48,8 @@ def plan_steps(
     for name, check in study.hearing.items():
         steps += check.steps(study.material, seeded(script.seed, name, slot))
     tests = list(study.tests.values())
-    if script.order == "counterbalanced":
+    if script.order == "counterbalanced" and len(tests) > 1:
+        steps = steps or [page("parts")]  # the first step is shown before the slot is known
         tests = [tests[index] for index in williams_order(len(tests), slot)]
     for number, test in enumerate(tests, start=1):
         own = _paced(study, plan(test, seat))
@@ -58,6 +59,12 @@ def plan_steps(
         steps += _questions(study, test.name)
     steps += _questions(study, "after")
     return [*steps, *([Step("comment")] if script.comment else []), ending(FINISHED)]
+
+
+@lru_cache(maxsize=32)
+def opening_step(study: BuiltStudy) -> Step:
+    """The first step, which is the same in every slot."""
+    return plan_steps(study, 0)[0]
 
 
 def _questions(study: BuiltStudy, when: str) -> list[Step]:

@@ -16,7 +16,7 @@ from evalapp.errors import (
     UnknownError,
 )
 from evalapp.protocols.base import View
-from evalapp.services.admission import admit, hold
+from evalapp.services.admission import admit, check_room, hold, seat
 from evalapp.services.arrival import Arrival, Playback
 from evalapp.services.itinerary import Turn, ending, turn_after
 from evalapp.services.snapshots import forget_results
@@ -75,9 +75,12 @@ class Listening:
 
     def join(self, name: str, arrival: Arrival, *, kind: str = listeners.REAL) -> Place:
         token = secrets.token_hex(20)
-        with self._store.write() as connection:
+
+        def enter(connection: Connection) -> Place:
             admit(connection, *self._named_study(connection, name), arrival, token, kind)
             return self._place(connection, token)
+
+        return self._store.write_together(enter)
 
     def place(self, token: str) -> Place:
         with self._store.read() as connection:
@@ -85,28 +88,10 @@ class Listening:
 
     def answer(self, token: str, step_id: str, value: object, playback: Playback) -> Place:
         """Store an answer once, and return the next step after it is on disk."""
-        with self._store.write() as connection:
-            listener, study = self._listener(connection, token)
-            position = _position(token, step_id, listener.last_position)
-            if position > listener.position:
-                raise ConflictError("An earlier step has no answer yet.")
-            step, *following = steps.between(connection, listener.id, position, position + 2)
-            if not following:
-                raise InvalidAnswerError("The test is over.")
-            value = accepted(study, step, value)
-            if position < listener.position:
-                [earlier] = steps.answers_between(connection, listener.id, position, position)
-                # Comparing with another token's answer would let it be read by trial and error.
-                if (earlier.token_id, earlier.value) != (listener.token_id, value):
-                    raise ConflictError("This step already has another answer.")
-                return self._place(connection, token)
-            turn = _record(connection, study, listener, step, value, playback)
-            if turn.outcome != listeners.WITHDRAWN:
-                if turn.steps or turn.outcome:
-                    return self._place(connection, token)
-                return _place_of(study, token, listener, following)._replace(position=position + 1)
-            listeners.erase(connection, listener)
-        return self._after_erasing(study, token)
+        place = self._store.write_together(
+            lambda connection: self._answer(connection, token, step_id, value, playback)
+        )
+        return self._after_erasing(place.study, token) if not place.steps else place
 
     def withdraw(self, token: str) -> Place:
         """Erase all that is stored of the listener."""
@@ -122,10 +107,39 @@ class Listening:
         with self._store.read() as connection:
             listener, _ = self._listener(connection, token)
             position = _position(token, step_id, min(listener.position + 1, listener.last_position))
-            [step] = steps.between(connection, listener.id, position, position)
-        if index >= len(step.clips):
+            found = steps.between(connection, listener.id, position, position)
+        if not found or index >= len(found[0].clips):
             raise UnknownError("This step has no such clip.")
-        return self._store.audio.path(step.clips[index].digest).read_bytes()
+        return self._store.audio.path(found[0].clips[index].digest).read_bytes()
+
+    def _answer(
+        self, connection: Connection, token: str, step_id: str, value: object, playback: Playback
+    ) -> Place:
+        """The listener's next place, which has no steps if the answer has erased them."""
+        listener, study = self._listener(connection, token)
+        if listener.slot is None:
+            seat(connection, study, listener)  # undone if the answer is refused
+            listener, _ = self._listener(connection, token)
+        position = _position(token, step_id, listener.last_position)
+        if position > listener.position:
+            raise ConflictError("An earlier step has no answer yet.")
+        step, *following = steps.between(connection, listener.id, position, position + 2)
+        if not following:
+            raise InvalidAnswerError("The test is over.")
+        value = accepted(study, step, value)
+        if position < listener.position:
+            [earlier] = steps.answers_between(connection, listener.id, position, position)
+            # Comparing with another token's answer would let it be read by trial and error.
+            if (earlier.token_id, earlier.value) != (listener.token_id, value):
+                raise ConflictError("This step already has another answer.")
+            return self._place(connection, token)
+        turn = _record(connection, study, listener, step, value, playback)
+        if turn.outcome == listeners.WITHDRAWN:
+            listeners.erase(connection, listener)
+            return _place_of(study, token, listener, [])
+        if turn.steps or turn.outcome:
+            return self._place(connection, token)
+        return _place_of(study, token, listener, following)._replace(position=position + 1)
 
     def _after_erasing(self, study: BuiltStudy, token: str) -> Place:
         self._store.purge_log()
@@ -134,6 +148,8 @@ class Listening:
 
     def _place(self, connection: Connection, token: str) -> Place:
         listener, study = self._listener(connection, token)
+        if listener.slot is None:
+            check_room(connection, study, listener.kind)
         ahead = steps.between(connection, listener.id, listener.position, listener.position + 1)
         return _place_of(study, token, listener, ahead)
 
@@ -152,7 +168,8 @@ class Listening:
         return listener, study
 
     def _named_study(self, connection: Connection, name: str) -> tuple[BuiltStudy, str]:
-        if found := builds.current(connection, name):
+        # PostgreSQL cannot even be asked about a name with a NUL.
+        if name.isprintable() and (found := builds.current(connection, name)):
             return self._study(connection, found.id, found.inputs_digest), found.state
         raise UnknownError("There is no such study.")
 

@@ -96,6 +96,7 @@ class Monitor:
 
 
 def _turnout(roll: Sequence[Record]) -> Turnout:
+    roll = [row for row in roll if row.position]  # anyone can join, and costs nothing by it
     now, outcomes = datetime.now(UTC), Counter(row.outcome for row in roll)
     active = sum(not row.outcome and bool(row.held_until) and row.held_until > now for row in roll)
     ended = outcomes[listeners.FINISHED], outcomes[listeners.SCREENED_OUT]

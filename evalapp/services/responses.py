@@ -34,7 +34,7 @@ def read_responses(connection: Connection, study: BuiltStudy, kind: str) -> Resp
     roll = pd.DataFrame(
         listener_rows(study, people, labels, answered, forms),
         columns=[*LISTENER_COLUMNS, *asked, *["comment"] * study.script.comment],
-    )
+    ).astype({"slot": "Int64"})
     names = {row.id: name for name, row in people.items()}
     return Responses(_test_tables(study, answered, names), roll, people)
 

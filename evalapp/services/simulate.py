@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 from conversion.parallel import Progress
 from evalapp.errors import StudyError
 from evalapp.protocols.simulated import SimulatedListener
+from evalapp.services.admission import vacancy
 from evalapp.services.arrival import Playback
 from evalapp.services.itinerary import Turn, plan_steps, turn_after
 from evalapp.services.listen import accepted, answer_row, steps_after
@@ -73,8 +74,7 @@ def simulate_listeners(
 
 
 def _next_slot(connection: Connection, study: BuiltStudy) -> int:
-    now = datetime.now(UTC)
-    return listeners.take_slot(connection, study.build_id, listeners.SIMULATED, now, None) or 0
+    return vacancy(connection, study, listeners.SIMULATED).slot
 
 
 def _sit(study: BuiltStudy, slot: int, listener: SimulatedListener) -> _Sitting:

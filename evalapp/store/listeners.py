@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
@@ -24,6 +25,20 @@ _BY_TOKEN = (
     .where(TokenRow.digest == bindparam("digest"))
 )
 _UPDATE = update(ListenerRow).where(ListenerRow.id == bindparam("listener"))
+_ADD = insert(ListenerRow).returning(ListenerRow.id)
+_ADD_TOKEN = insert(TokenRow)
+_IN_BUILD = ListenerRow.build_id == bindparam("build")
+_ABANDONED = (
+    select(ListenerRow.slot, ListenerRow.id)
+    .where(_IN_BUILD, ListenerRow.held_until < bindparam("now"))
+    .where(ListenerRow.slot < bindparam("quota"))
+    .order_by(ListenerRow.held_until)
+    .limit(1)
+)
+_HIGHEST_SLOT = select(func.max(ListenerRow.slot)).where(
+    _IN_BUILD, ListenerRow.kind == bindparam("kind")
+)
+_NO_QUOTA = 2**31 - 1
 
 
 def token_digest(token: str) -> str:
@@ -70,32 +85,31 @@ def set_aside(connection: Connection, build_id: int, kind: str) -> Sequence[Reco
     return connection.execute(query.where(aside).order_by(ListenerRow.id)).all()
 
 
-def take_slot(
+class Vacancy(NamedTuple):
+    slot: int
+    left_by: int | None
+
+
+def vacancy(
     connection: Connection, build_id: int, kind: str, now: datetime, quota: int | None
-) -> int | None:
+) -> Vacancy | None:
     """A slot that was given up, or else a new one, unless all within the quota are in use."""
-    if kind == REAL:
-        query = select(ListenerRow.id, ListenerRow.slot).where(
-            ListenerRow.build_id == build_id, ListenerRow.held_until < now
-        )
-        query = query.where(ListenerRow.slot < quota) if quota else query
-        if abandoned := connection.execute(query.order_by(ListenerRow.held_until).limit(1)).first():
-            amend(connection, abandoned.id, held_until=None, owns_slot=False)
-            return int(abandoned.slot)
-    highest = connection.scalar(
-        select(func.max(ListenerRow.slot)).filter_by(build_id=build_id, kind=kind)
-    )
+    limit = min(quota or _NO_QUOTA, _NO_QUOTA)
+    wanted = {"build": build_id, "kind": kind, "now": now, "quota": limit}
+    if kind == REAL and (abandoned := connection.execute(_ABANDONED, wanted).first()):
+        return Vacancy._make(abandoned)
+    highest = connection.scalar(_HIGHEST_SLOT, wanted)
     slot = 0 if highest is None else highest + 1
-    return None if quota and slot >= quota else slot
+    return Vacancy(slot, None) if slot < limit else None
 
 
 def add(connection: Connection, **columns: object) -> int:
-    return connection.execute(insert(ListenerRow).returning(ListenerRow.id), columns).scalar_one()
+    return connection.execute(_ADD, columns).scalar_one()
 
 
 def add_token(connection: Connection, listener_id: int, token: str, *, proven: bool) -> None:
     row = {"digest": token_digest(token), "listener_id": listener_id, "proven": proven}
-    connection.execute(insert(TokenRow), row)
+    connection.execute(_ADD_TOKEN, row)
 
 
 def amend(connection: Connection, listener_id: int, **columns: object) -> None:

@@ -55,6 +55,8 @@ _FLOW_TEXTS = {
     "full": "This test has all the listeners that it needs just now. Thank you for your interest.",
     "needs_invitation": "This test is by invitation. Please open the whole link you were sent.",
     "needs_participant": "Your link lacks your participant ID. Open it from the study's page.",
+    "parts_title": "Before you begin",
+    "parts": "This test has several parts, and each begins with its own instructions.",
     "consent_title": "Your consent",
     "consent_labels": "I agree | I do not agree",
     "questions_title": "A few questions",

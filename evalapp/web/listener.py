@@ -3,16 +3,30 @@
 from typing import Any, cast
 
 from flask import Blueprint, Response, abort, current_app, render_template, request
+from flask.sansio.blueprints import BlueprintSetupState
+from flask.typing import ResponseReturnValue
 
+from evalapp.errors import TooOftenError
 from evalapp.services.arrival import Arrival, Playback
 from evalapp.services.itinerary import expected_minutes
 from evalapp.services.listen import Listening, Place
 from evalapp.services.studies import BuiltStudy
+from evalapp.services.throttle import JoinThrottle
 from evalapp.study.texts import PAGE_TEXTS, direction, paragraphs
 
 routes = Blueprint("listener", __name__)
 
 Reply = dict[str, Any]
+
+
+@routes.record_once
+def _add_throttle(state: BlueprintSetupState) -> None:
+    state.app.extensions["joins"] = JoinThrottle()
+
+
+@routes.errorhandler(TooOftenError)
+def _too_often(error: TooOftenError) -> ResponseReturnValue:
+    return {"error": error.code, "message": str(error)}, 429, {"Retry-After": "60"}
 
 
 def listening() -> Listening:
@@ -26,7 +40,10 @@ def _step(place: Place) -> Reply:
 
 def _body() -> dict[str, Any]:
     # Requiring JSON's content type also keeps other sites' forms out.
-    body = request.get_json()
+    try:
+        body = request.get_json()
+    except RecursionError:
+        body = None
     if not isinstance(body, dict):
         abort(400, "Send a JSON object.")
     return body
@@ -58,6 +75,7 @@ def listener_page(study: BuiltStudy, *, shut: str | None = None, preview: str | 
 
 @routes.post("/api/studies/<name>/listeners")
 def join(name: str) -> tuple[Reply, int]:
+    current_app.extensions["joins"].count(request.remote_addr or "")
     arrival = Arrival.model_validate(_body() | {"user_agent": request.user_agent.string})
     place = listening().join(name, arrival)
     return {"token": place.token} | _step(place), 201

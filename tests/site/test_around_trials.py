@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.support import toml_tests
+from evalapp.store.tables import Base
+from tests.support import on_both_databases, toml_tests
+
+pytestmark = on_both_databases
+
 
 CODES = '[recruiting]\ncompletion_code = "WELLDONE"\nscreened_out_code = "SORRY"'
 QUESTIONS = """questions = [
@@ -18,6 +22,10 @@ QUESTIONS = """questions = [
 
 
 def stored_bytes(lab):
+    if not lab.store.is_sqlite:  # whose files are the server's own
+        with lab.store.read() as connection:
+            rows = [connection.execute(t.select()).all() for t in Base.metadata.sorted_tables]
+        return repr([list(map(tuple, table)) for table in rows]).encode()
     return b"".join(path.read_bytes() for path in lab.data.glob("evalapp.sqlite3*"))
 
 
@@ -52,7 +60,7 @@ def test_an_ineligible_listener_gets_the_other_code_and_frees_their_slot(lab):
     young.answer({"age": 17})
     assert young.step["code"]["value"] == "SORRY"
     assert not any("WELLDONE" in reply.text for reply in young.received)
-    lab.listener()
+    lab.listener().answer({"age": 30})
     roll = lab.export()("listeners")
     assert (roll["slot"].tolist(), roll["excluded"][0]) == ([0, 0], "not eligible by 'age'")
 
@@ -123,7 +131,7 @@ def test_withdrawal_erases_everything_and_frees_the_slot(lab):
     assert not re.search(b"my secret remark|leaver-77", stored_bytes(lab))
     assert leaver.call("GET", f"/api/listeners/{leaver.token}").status_code == 404
     stayer.answer()
-    lab.listener(participant="next")
+    lab.listener(participant="next").answer()
     read = lab.export()
     assert set(read("mos/responses")["listener"]) == {"L002"}
     assert read("listeners")[["listener", "slot"]].values.tolist() == [["L002", 1], ["L003", 0]]

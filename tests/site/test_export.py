@@ -37,7 +37,7 @@ def test_before_any_answer_the_same_files_have_the_same_columns(lab):
 def test_simulated_listeners_are_apart_labelled_and_use_no_slots(lab):
     lab.tones().build()
     lab.run("simulate", "trial-run", "--listeners", 30)
-    lab.listener()
+    lab.listener().answer()
     assert lab.export()("mos/responses").empty
     assert lab.export()("listeners")["slot"].tolist() == [0]
     summary = lab.export("--simulated")("mos/summary")

@@ -1,3 +1,4 @@
+import os
 import re
 import sqlite3
 import subprocess
@@ -5,14 +6,19 @@ import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import psycopg
 import pytest
 from sqlalchemy import event
 
 from evalapp.resources import bundled
-from tests.support import SYSTEMS, identify
+from evalapp.store.databases import DATABASE_FILE, URL_VARIABLE
+from tests.support import SYSTEMS, identify, on_both_databases
 
 TWELVE = '[[tests]]\ntype = "mos"\ntrials = 12'
+
+pytestmark = on_both_databases
 
 
 @pytest.fixture
@@ -86,27 +92,27 @@ def test_faulty_playback_details_do_not_cost_the_answer(built):
     ]
 
 
-def test_a_database_that_cannot_be_written_acknowledges_nothing(built):
+def test_a_database_that_cannot_be_written_acknowledges_nothing(built, database):
     listener = built.listener().skip_to("trial")
 
     def read_only(connection, *_):
-        connection.execute("PRAGMA query_only = ON")
+        if database == "sqlite":
+            connection.execute("PRAGMA query_only = ON")
+        else:
+            connection.execute("SET TRANSACTION READ ONLY")
 
-    event.listen(built.store._engine, "checkout", read_only)
+    event.listen(built.store._database.engine, "checkout", read_only)
     assert listener.put(4).status_code == 503
-    event.remove(built.store._engine, "checkout", read_only)
+    event.remove(built.store._database.engine, "checkout", read_only)
     built.store.close()
     listener.answer(4)
     assert built.export()("mos/responses")["score"].tolist() == [4]
 
 
 def test_fifty_joining_at_once_get_distinct_slots(built):
-    client = built.client
+    assert built.client
     with ThreadPoolExecutor(50) as pool:
-        joins = pool.map(
-            lambda _: client.post("/api/studies/trial-run/listeners", json={}), range(50)
-        )
-        assert {reply.status_code for reply in joins} == {201}
+        list(pool.map(lambda _: built.listener().answer(), range(50)))
     assert sorted(built.export()("listeners")["slot"]) == list(range(50))
 
 
@@ -118,7 +124,7 @@ def test_an_abandoned_slot_is_handed_out_again(lab):
     lab.listener().skip_to("done")
     leaver.answer()
     time.sleep(0.02)
-    lab.listener()
+    lab.listener().answer()
     assert lab.export()("listeners")["slot"].tolist() == [0, 1, 1, 2]
 
 
@@ -158,10 +164,13 @@ def imported_by(code):
 def test_serving_and_help_import_nothing_numerical(built):
     serving = f"""
 from pathlib import Path
-from evalapp.web.server import Store, create_app
+from evalapp.store.engine import Store
+from evalapp.web.app import create_app
 client = create_app(Store(Path({str(built.data)!r}))).test_client()
 assert client.get("/s/trial-run").status_code == 200
-step = client.post("/api/studies/trial-run/listeners", json={{}}).json["step"]
+joined = client.post("/api/studies/trial-run/listeners", json={{}}).json
+path = f"/api/listeners/{{joined['token']}}/steps/{{joined['step']['id']}}"
+step = client.put(path, json={{}}).json["step"]
 assert client.get(step["preload"][0]).status_code == 200
 """
     assert not {"numpy", "scipy", "pandas"} & imported_by(serving)
@@ -169,11 +178,12 @@ assert client.get(step["preload"][0]).status_code == 200
     assert not {"numpy", "flask", "sqlalchemy", "pydantic"} & imported_by(helping)
 
 
-def test_an_acknowledged_answer_is_in_the_file(built):
+def test_an_acknowledged_answer_is_in_the_database(built):
     built.listener().skip_to("trial").answer(5)
-    outsider = sqlite3.connect(built.data / "evalapp.sqlite3")
-    values = outsider.execute("SELECT value FROM answers ORDER BY position").fetchall()
-    outsider.close()
+    url, file = os.environ.get(URL_VARIABLE), built.data / DATABASE_FILE
+    with closing(psycopg.connect(url) if url else sqlite3.connect(file)) as outsider:
+        values = outsider.execute("SELECT value FROM answers ORDER BY position").fetchall()
+    assert file.exists() != bool(url)
     assert int(values[-1][0]) == 5
 
 
@@ -188,7 +198,7 @@ def test_the_first_trial_of_a_large_study_costs_no_more_than_a_small_one_s(lab):
         def count(*_, statements=statements):
             statements.append(1)
 
-        event.listen(lab.store._engine, "before_cursor_execute", count)
+        event.listen(lab.store._database.engine, "before_cursor_execute", count)
         listener = lab.listener(name).skip_to("trial")
         listener.hear()
         costs.append((len(statements), sum(len(reply.data) for reply in listener.received)))

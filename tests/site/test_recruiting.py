@@ -2,7 +2,10 @@ import re
 
 import pytest
 
-from tests.support import toml_tests
+from tests.support import on_both_databases, toml_tests
+
+pytestmark = on_both_databases
+
 
 CROWD = """consent = "May we?"
 questions = [{ name = "town", text = "Where do you live?" }]
@@ -76,7 +79,7 @@ def test_invitations_admit_one_listener_each_and_outlive_a_rebuild(lab):
 def test_the_quota_can_be_raised_during_a_study(lab):
     lab.tones().build("[recruiting]\nquota = 2")
     lab.listener().skip_to("done")
-    lab.listener()
+    lab.listener().answer()
     assert "all the listeners" in turned_away(lab)
     lab.build("[recruiting]\nquota = 3")
     lab.listener()
