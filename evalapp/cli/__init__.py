@@ -10,6 +10,7 @@ import click
 from conversion.errors import ConversionError, ConversionWarning
 from evalapp.cli import (
     accounts,
+    backups,
     comparing,
     conversion,
     coverage,
@@ -59,6 +60,8 @@ class _Commands(click.Group):
         recruiting.state,
         recruiting.invite,
         study.delete,
+        backups.backup,
+        backups.restore,
         results.results,
         results.exclude,
         results.export,
