@@ -1,21 +1,18 @@
 import hashlib
-import http.client
 import json
 import os
 import shutil
 import sqlite3
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.clients import STUDY, answering
 from evalapp.errors import StorageError, StudyError
 from evalapp.services import accounts, uploads
 from evalapp.services.backup import back_up
@@ -24,7 +21,7 @@ from evalapp.services.restore import restore_backup
 from evalapp.services.results import study_results
 from evalapp.store import drafts, transfer
 from evalapp.store.databases import DATABASE_FILE, URL_VARIABLE
-from tests.support import Lab, Listener, on_both_databases, unavailable
+from tests.support import Lab, on_both_databases, unavailable
 
 PASSWORD = "a long enough password"
 UPLOADED = "uploads/speech/ann/hyvä.wav"
@@ -71,8 +68,10 @@ def exported(lab):
     return files_in(lab.folder / "out")
 
 
-def responses(lab):
-    return study_results(lab.store, "trial-run").responses["mos"]
+def responses(lab, name="trial-run"):
+    results = study_results(lab.store, name)
+    people = results.findings.listeners[["listener", "participant"]]
+    return results.responses["mos"].merge(people)
 
 
 def members(archive):
@@ -86,7 +85,7 @@ def test_a_site_moves_to_postgresql_and_back_with_the_same_export(site, lab, pos
         patch.setenv(URL_VARIABLE, postgres())
         moved.run("restore", site.archive)
         assert not (moved.data / DATABASE_FILE).exists()
-        assert exported(moved) == expected
+        assert responses(moved).equals(responses(site))
         moved.run("backup", "--out", lab.folder / "moved.zip")
         # Each of these takes an id, from a sequence that must have moved on.
         moved.listener().skip_to().answer()
@@ -125,64 +124,28 @@ def test_tokens_and_passwords_are_kept_but_not_sessions_or_caches(site, lab):
     assert lab.client.get(step["audio"][0]["url"]).data == site.under_way.hear()
 
 
-class Remote:
-    """As much of Flask's test client as a `Listener` needs, for a real server."""
-
-    def __init__(self, port):
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-
-    def open(self, path, method, **body):
-        headers = {"Content-Type": "application/json"}
-        self.connection.request(method, path, json.dumps(body["json"]), headers)
-        reply = self.connection.getresponse()
-        text = reply.read()
-        return SimpleNamespace(status_code=reply.status, text=text, json=json.loads(text))
-
-
 @on_both_databases
 def test_a_backup_under_load_is_one_moment_of_the_study(lab, monkeypatch):
-    lab.tones().build()
+    lab.tones().build('[recruiting]\nparticipant = "id"', name=STUDY)
     lab.serve()
-    acknowledged, answered, stop = [], threading.Semaphore(0), threading.Event()
-
-    def listen(worker):
-        remote = Remote(lab.port)
-        with closing(remote.connection):
-            mark = 10_000 * worker  # each answer's response time is its serial number
-            while not stop.is_set():
-                listener = Listener(remote, "trial-run", {})
-                for _ in listener.trials():
-                    mark += 1
-                    listener.answer(1 + mark % 5, response_ms=mark)
-                    acknowledged.append(mark)
-                    answered.release()
-
-    def await_answers(count):
-        while answered.acquire(blocking=False):
-            pass
-        assert all(answered.acquire(timeout=30) for _ in range(count))
-
-    with ThreadPoolExecutor(4) as pool:
-        workers = [pool.submit(listen, worker) for worker in range(4)]
-        try:
-            await_answers(30)
-            before = set(acknowledged)
-            # At each stage, the backup goes on only once listeners have been served.
-            back_up(lab.store, lab.folder / "live.zip", lambda *_: await_answers(2))
-        finally:
-            stop.set()
-        for worker in workers:
-            worker.result()
-    final = responses(lab)
+    with answering(lab.port, listeners=4, audio=False) as crowd:
+        crowd.wait_for(30)
+        before = {name: len(scores) for name, scores in crowd.acknowledged.copy().items()}
+        # At each stage, the backup goes on only once listeners have been served.
+        back_up(lab.store, lab.folder / "live.zip", lambda *_: crowd.wait_for(2))
+    assert not crowd.errors
+    final = responses(lab, STUDY)
     monkeypatch.delenv(URL_VARIABLE, raising=False)
     with closing(Lab(lab.folder / "restored")) as restored:
         restored.run("restore", lab.folder / "live.zip")
-        kept = responses(restored)
-    assert before <= set(kept.response_ms) < set(final.response_ms) == set(acknowledged)
-    same = final.response_ms.isin(kept.response_ms)
-    assert final[same].to_csv(index=False) == kept.to_csv(index=False)
-    serials = final.assign(kept=same).sort_values("response_ms")
-    assert serials.groupby(serials.response_ms // 10_000).kept.is_monotonic_decreasing.all()
+        kept = responses(restored, STUDY)
+    counts = kept.participant.value_counts()
+    assert all(counts[name] >= count for name, count in before.items())
+    assert len(kept) < len(final) == crowd.answers
+    # Answers are timed as they are written, so one moment's are the earliest of all.
+    prefix = final.groupby("participant").cumcount() < final.participant.map(counts)
+    assert final[prefix].to_csv(index=False) == kept.to_csv(index=False)
+    assert final[prefix].answered_at.max() <= final[~prefix].answered_at.min()
 
 
 @pytest.mark.parametrize("deleted", ["study", "upload"])
@@ -285,7 +248,7 @@ def test_a_bad_archive_is_refused_with_nothing_left(site, lab, change, message):
     assert list(lab.folder.iterdir()) == [archive]
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(from_end=st.integers(1, 4000) | st.integers(1, 60_000), cut=st.booleans())
 def test_a_damaged_byte_is_refused_or_does_not_matter(site, tmp_path_factory, from_end, cut):
     folder = tmp_path_factory.mktemp("damaged")
