@@ -1,8 +1,5 @@
 """The units of work of a comparison. They share nothing but the cache, so each can run anywhere."""
 
-import warnings
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,17 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from conversion.align import Utterances
-from conversion.analysis import Pair
-from conversion.arrays import Floats, Indices, serial_blas
-from conversion.batch import Bench
+from conversion.arrays import Floats, Indices
+from conversion.bench import Bench
 from conversion.cache import Cache, key_of
-from conversion.errors import ConversionError, ConversionWarning
-from conversion.features import Features, Parameterisation
+from conversion.errors import ConversionError
+from conversion.features import Features
 from conversion.measures.errors import frame_errors, variance_ratios
+from conversion.pair_jobs import PairJob, trainer_of
 from conversion.parallel import parallel_map
 from conversion.settings import SystemSettings
 from conversion.system import System
-from conversion.training import Trainer
 
 FEATURE_MEASURES = (
     "mcd",
@@ -34,17 +30,6 @@ TRACED_COEFFICIENT = 3
 """The one whose trajectory Figure 7.4 shows, counted from 1."""
 AUDIO_ONLY = {"postfilter": "none", "duration": "copy"}
 """The keys that no measure of features depends on, with the values that need no fitting."""
-
-
-class PairJob(NamedTuple):
-    """Some systems on one pair of speakers. `None` stands for the unconverted source."""
-
-    train: Sequence[Pair]
-    test: Sequence[Pair]
-    form: Parameterisation
-    systems: Mapping[str, SystemSettings | None]
-    cache: Path
-    audio: bool
 
 
 @dataclass(frozen=True)
@@ -64,26 +49,15 @@ class Outcome(NamedTuple):
     """A WAV file in the cache for each test sentence, if the job asked for audio."""
 
 
-def align_pair(job: PairJob) -> None:
-    """Keep in the cache the alignments that the job's systems share, and warn of mismatches."""
-    with serial_blas():
-        trainer = _Scorer(job).trainer
-        for scheme in dict.fromkeys(s.scheme for s in job.systems.values() if s):
-            with suppress(ConversionError):  # `score_pair` tells which systems this fails
-                trainer.data(scheme)
-
-
 def score_pair(job: PairJob) -> dict[str, Outcome | ConversionError]:
     """Train and measure each system. One that cannot be trained does not stop the others."""
     outcomes: dict[str, Outcome | ConversionError] = {}
-    with serial_blas():
-        with warnings.catch_warnings(action="ignore", category=ConversionWarning):
-            scorer = _Scorer(job)  # `align_pair` has warned
-        for name, settings in job.systems.items():
-            try:
-                outcomes[name] = scorer.outcome(settings)
-            except ConversionError as error:
-                outcomes[name] = ConversionError(str(error))  # its traceback would hold the data
+    scorer = _Scorer(job)
+    for name, settings in job.systems.items():
+        try:
+            outcomes[name] = scorer.outcome(settings)
+        except ConversionError as error:
+            outcomes[name] = ConversionError(str(error))  # its traceback would hold the data
     return outcomes
 
 
@@ -91,7 +65,7 @@ class _Scorer:
     def __init__(self, job: PairJob) -> None:
         self._job = job
         self._cache = Cache(job.cache)
-        self.trainer = Trainer(job.train, job.form, self._cache, None)
+        self.trainer = trainer_of(job)
         self._bench = Bench(self.trainer, job.test, job.cache, None)
 
     def outcome(self, settings: SystemSettings | None) -> Outcome:

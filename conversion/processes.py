@@ -10,10 +10,28 @@ from functools import cache
 
 import joblib
 
+from conversion.arrays import serial_blas
 from conversion.errors import ConversionError
+from conversion.executors import Executor
 from conversion.parallel import Job, Progress, Result, worker_count
 
 _WATCH_SECONDS = 0.2
+
+
+class Processes(Executor):
+    def width(self) -> int:
+        return worker_count()
+
+    def map(
+        self,
+        function: Callable[[Job], Result],
+        jobs: Sequence[Job],
+        *,
+        label: str,
+        progress: Progress | None,
+    ) -> list[Result]:
+        with serial_blas():
+            return process_map(function, jobs, label=label, progress=progress)
 
 
 def process_map(
@@ -60,7 +78,7 @@ def process_map(
 def _work(
     function: Callable[[Job], Result], index: int, job: Job, threads: int, parent: int
 ) -> tuple[int, Result, list[Warning | str]]:
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, serial_blas():
         if os.getpid() != parent:  # joblib stays in a process that may not have children
             os.environ["EVALAPP_WORKERS"] = str(threads)
             _end_with(parent)

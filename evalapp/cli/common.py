@@ -22,6 +22,11 @@ data_option = click.option(
     show_envvar=True,
     help="The folder for the database, audio and caches.",
 )
+scheduler_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run the heavy work on this Dask cluster, whose workers share the audio and --data.",
+)
 
 
 def parse_keys(_: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -53,6 +58,14 @@ def opened_store(data: Path, *, create: bool = False) -> "Store":
     from evalapp.services.studies import open_store
 
     return click.get_current_context().with_resource(closing(open_store(data, create=create)))
+
+
+def claimed_cache(data: Path) -> Path:
+    """The data folder's cache, which is safe from clearing until the command ends."""
+    from conversion.cache_versions import claimed
+
+    click.get_current_context().with_resource(claimed(data / "cache"))
+    return data / "cache"
 
 
 @contextmanager

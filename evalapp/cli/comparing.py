@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from conversion.errors import counted
-from evalapp.cli.common import data_option, parse_keys, progress_bar
+from evalapp.cli.common import data_option, parse_keys, progress_bar, scheduler_option
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -48,6 +48,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     metavar="SPEAKER=CATEGORY",
     help="female, male or child, where the guess from F0 is wrong. May be repeated.",
 )
+@scheduler_option
 @data_option
 def compare(
     corpus: Path,
@@ -58,6 +59,7 @@ def compare(
     out: Path,
     audio: bool,
     categories: dict[str, str],
+    scheduler: str | None,
     data: Path,
 ) -> None:
     """Compare conversion methods on pairs of speakers, by objective measures.
@@ -80,6 +82,7 @@ def compare(
             audio=audio,
             categories=categories,
             cache=data / "cache",
+            scheduler=scheduler,
             progress=progress,
         )
     print_table(distortion_table(comparison))

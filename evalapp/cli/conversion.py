@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from conversion.errors import counted
-from evalapp.cli.common import data_option, parse_keys, progress_bar
+from conversion.files import written_together
+from evalapp.cli.common import claimed_cache, data_option, parse_keys, progress_bar
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -56,9 +57,10 @@ def train(
             ) from error
     with progress_bar() as progress:
         system = conversion.train(
-            source, target, keys, sentences=sentences, cache=data / "cache", progress=progress
+            source, target, keys, sentences=sentences, cache=claimed_cache(data), progress=progress
         )
-    conversion.save(system, out)
+    with written_together([out.parent]):
+        conversion.save(system, out)
     verb = "Replaced" if replacing else "Wrote"
     click.echo(f"{verb} {out}: {system.settings.method} at {system.rate} Hz.")
 
@@ -79,9 +81,9 @@ def convert(model: Path, files: tuple[Path, ...], out: Path, overwrite: bool, da
     import conversion
 
     system = conversion.load(model)
-    with progress_bar() as progress:
+    with progress_bar() as progress, written_together([out]):
         written = conversion.convert(
-            system, files, out, overwrite=overwrite, cache=data / "cache", progress=progress
+            system, files, out, overwrite=overwrite, cache=claimed_cache(data), progress=progress
         )
     _report(written, out)
 
@@ -95,9 +97,9 @@ def sinewave(files: tuple[Path, ...], out: Path, overwrite: bool, data: Path) ->
     """Reduce the speech in FILES to its pure prosody."""
     import conversion
 
-    with progress_bar() as progress:
+    with progress_bar() as progress, written_together([out]):
         written = conversion.sinewaves(
-            files, out, overwrite=overwrite, cache=data / "cache", progress=progress
+            files, out, overwrite=overwrite, cache=claimed_cache(data), progress=progress
         )
     _report(written, out)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import data_option, opened_store, progress_bar
+from evalapp.cli.common import data_option, opened_store, progress_bar, scheduler_option
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -34,18 +34,19 @@ def init(
 
 @click.command()
 @click.argument("study_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@scheduler_option
 @data_option
-def build(study_file: Path, data: Path) -> None:
+def build(study_file: Path, scheduler: str | None, data: Path) -> None:
     """Convert, level and store a study, open for listeners."""
-    name = build_and_report(study_file, data)
+    name = build_and_report(study_file, data, scheduler)
     click.echo(f"Run 'evalapp serve', and send listeners to /s/{name}.")
 
 
-def build_and_report(study_file: Path, data: Path) -> str:
+def build_and_report(study_file: Path, data: Path, scheduler: str | None = None) -> str:
     from evalapp.services.build import build_study
 
     with progress_bar() as progress:
-        report = build_study(study_file, data, progress=progress)
+        report = build_study(study_file, data, scheduler=scheduler, progress=progress)
     click.echo("\n".join(report.lines))
     return report.name
 

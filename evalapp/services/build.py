@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from conversion.audio import file_digest, inspect_audio
+from conversion.cache_versions import claimed
 from conversion.errors import counted, listing
+from conversion.files import naming_faults
 from conversion.parallel import Progress, parallel_map
+from conversion.scheduler import on_cluster
 from evalapp.errors import StudyError
 from evalapp.services.deletion import sweep_audio
 from evalapp.services.draft import corpus_rate, first_draft, resolve, second_draft, wanted_samples
 from evalapp.services.itinerary import expected_minutes
-from evalapp.services.measuring import measure_study
+from evalapp.services.measuring import measure_study, measured_files
 from evalapp.services.sources import Base, Sources, find_sources
 from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.services.study_file import parse_study, read_study_file
@@ -30,9 +33,11 @@ class BuildReport(NamedTuple):
     lines: list[str]
 
 
-def build_study(path: Path, data: Path, *, progress: Progress | None = None) -> BuildReport:
+def build_study(
+    path: Path, data: Path, *, scheduler: str | None = None, progress: Progress | None = None
+) -> BuildReport:
     study, text = read_study_file(path)
-    return _build(study, text, Base(path.parent), data, progress, opens=True)
+    return _build(study, text, Base(path.parent), data, progress, opens=True, scheduler=scheduler)
 
 
 def build_draft(store: Store, name: str, text: str, *, progress: Progress | None) -> BuildReport:
@@ -45,7 +50,14 @@ def build_draft(store: Store, name: str, text: str, *, progress: Progress | None
 
 
 def _build(
-    study: Study, text: str, base: Base, data: Path, progress: Progress | None, *, opens: bool
+    study: Study,
+    text: str,
+    base: Base,
+    data: Path,
+    progress: Progress | None,
+    *,
+    opens: bool,
+    scheduler: str | None = None,
 ) -> BuildReport:
     sources = find_sources(study, base)
     draft = first_draft(study, sources)
@@ -54,7 +66,12 @@ def _build(
     played = {sample: sources.file_of(sample) for sample in wanted if sample.origin != GENERATED}
     files = [*played.values(), *sources.training_files(), *sources.test_files()]
     digest = _inputs_digest(text, sources, wanted, files)
-    with _storing(data) as store:
+    inputs = [*files, *measured_files(study, sources)] if scheduler else []
+    with (
+        _storing(data) as store,
+        claimed(store.folder / "cache", [store.folder / "audio"]) as claim,
+        on_cluster(scheduler, inputs, claim),
+    ):
         with store.read() as connection:
             found = builds.current(connection, study.name)
             earlier = load_build(connection, found.id) if found else None
@@ -84,7 +101,7 @@ def _build(
             "inputs_digest": digest,
             "loudness_lufs": samples.loudness_lufs,
         }
-        built = _save(store, script, material, samples.feature_mcd, columns, opens)
+        built = _save(store, script, material, samples.feature_mcd, columns, opens, progress)
         measure_study(store, built, study, sources, progress)
         return _report(built, "is built")
 
@@ -93,10 +110,12 @@ def _build(
 def _storing(data: Path) -> Iterator[Store]:
     with closing(Store(data)) as store:
         try:
+            with naming_faults(store.folder), store.audio.gate():
+                store.audio.condemn([])  # so that the sweep also clears killed builds' claims
             with store.audio.storing():
                 yield store
         finally:
-            sweep_audio(store)  # for any study that was deleted meanwhile
+            sweep_audio(store)  # of unfinished builds, and of studies deleted meanwhile
 
 
 def _open_if_ready(store: Store, study: BuiltStudy) -> None:
@@ -150,6 +169,7 @@ def _save(
     feature_mcd: dict[Sample, float],
     columns: dict[str, object],
     opens: bool,
+    progress: Progress | None,
 ) -> BuiltStudy:
     columns = (
         columns | builds.material_columns(material) | {"script": script.model_dump(mode="json")}
@@ -172,6 +192,8 @@ def _save(
                 build_id = found.id
                 builds.amend(connection, build_id, state=state, **columns)
         build_id = build_id or builds.add(connection, script.name, state=state, **columns)
+        if progress:
+            progress("Saving", 0, 1)
         builds.set_samples(connection, build_id, material, feature_mcd)
         return load_build(connection, build_id)
 

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,11 +12,15 @@ import pandas as pd
 
 from conversion.analysis import check_files
 from conversion.boundaries import check_labelled
+from conversion.cache_versions import claimed
 from conversion.errors import ConversionError, ConversionWarning, listing
+from conversion.executors import InTurn, executor, inner_progress, share_count, slices
 from conversion.grid import Cell, Grid, score_grid
 from conversion.grid_identity import identify, vocode_sources
+from conversion.measures.samples import train_speaker_models
 from conversion.pair_scores import AUDIO_ONLY, FEATURE_MEASURES, Outcome
 from conversion.parallel import Progress
+from conversion.scheduler import on_cluster
 from conversion.training import check_alignable
 from evalapp.errors import StudyError
 from evalapp.report.comparison.results import Comparison, Example
@@ -36,6 +42,7 @@ def compare(
     audio: bool = False,
     categories: Mapping[str, str] | None = None,
     cache: str | Path | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
     """What `evalapp compare` does, with the same options. Files are written if `out` is given.
@@ -43,6 +50,8 @@ def compare(
     With a `cache` folder, finished work is kept there and used again. A method that cannot be
     trained is left out, with a warning and an entry in `failures`.
     """
+    if scheduler and not cache:
+        raise StudyError("A cluster needs a cache that its workers share. Give 'cache' too.")
     plan = plan_comparison(Path(corpus), pairs, methods, train, test)
     check_categories(categories or {}, plan.speakers)
     if out:
@@ -51,8 +60,12 @@ def compare(
     cautions = _cautions(plan, grid, audio)
     for caution in cautions:
         warnings.warn(caution, ConversionWarning, stacklevel=2)
-    with TemporaryDirectory() as scratch:
-        kept = Path(cache or scratch).absolute()
+    inputs = [r.path for own in (*grid.train.values(), *grid.test.values()) for r in own]
+    with (
+        TemporaryDirectory() as scratch,
+        claimed(kept := Path(cache or scratch).absolute()) as claim,
+        on_cluster(scheduler, inputs, claim),
+    ):
         found = score_grid(grid, cache=kept, audio=audio, progress=progress)
         outcomes, failures = _successes(plan, found)
         sentences, samples = _sentence_rows(plan, outcomes), {}
@@ -156,7 +169,13 @@ def _sentence_rows(plan: Plan, outcomes: Mapping[Cell, Outcome]) -> pd.DataFrame
 def _identity_rows(
     grid: Grid, samples: Mapping[Cell, list[Path]], cache: Path, progress: Progress | None
 ) -> pd.DataFrame:
-    fits = identify(grid, list(samples.values()), cache=cache, progress=progress)
+    pool = executor(InTurn)
+    runs = slices(list(samples.values()), share_count(pool, 1))
+    if len(runs) > 1:  # or each job would train them
+        files = {name: [recording.path for recording in own] for name, own in grid.train.items()}
+        train_speaker_models(files, cache=cache, progress=progress)
+    work = partial(identify, grid, cache=cache, progress=inner_progress(pool, progress))
+    fits = chain(*pool.map(work, runs, label="Identifying speakers", progress=progress))
     rows: list[tuple[float, int, int, str]] = []
     for cell, fit in zip(samples, fits, strict=True):
         theta, best = fit[cell.target] - fit[cell.source], pd.DataFrame(fit).idxmax(axis=1)

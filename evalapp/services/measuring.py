@@ -50,6 +50,14 @@ def measure_study(
     return True
 
 
+def measured_files(study: Study, sources: Sources) -> list[Path]:
+    """The recordings that measuring may read, besides the test sentences."""
+    if not (study.corpus and sources.pairs):
+        return []
+    training = _model_files(study.corpus, sources).values()
+    return [*sources.originals.values(), *(path for own in training for path in own)]
+
+
 def _measure(
     files: Mapping[Sample, Path],
     training: Mapping[str, Sequence[Path]],

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from conversion.errors import listing
-from conversion.files import atomic_write
+from conversion.files import atomic_write, written_together
 from evalapp.errors import StudyError
 
 _MANIFEST = ".evalapp-export"
@@ -44,15 +44,18 @@ class OutFolder:
         digests = {name: _digest(_read(content)) for name, content in files.items()}
         earlier = self._earlier()
         self._refuse(digests, earlier)
-        for name, digest in earlier.items():
-            if digest != digests.get(name) and self._digest_of(name) == digest:
-                self._remove(name)
         # The manifest goes first, so that the files of an interrupted write are known as ours.
         manifest = _Manifest(subject=self.subject, real=self.real, files=digests).model_dump_json()
-        for name, content in {_MANIFEST: manifest.encode(), **files}.items():
-            if name == _MANIFEST or not (self.path / name).exists():
-                with atomic_write(self.path / name) as stream:
-                    stream.write(_read(content))
+        contents = {_MANIFEST: manifest.encode(), **files}
+        with written_together((self.path / name).parent for name in contents):
+            for name, content in contents.items():
+                if name == _MANIFEST or self._digest_of(name) != digests[name]:
+                    with atomic_write(self.path / name) as stream:
+                        stream.write(_read(content))
+            # Only now, so that a full disk leaves the earlier results whole.
+            for name, digest in earlier.items():
+                if digest != digests.get(name) and self._digest_of(name) == digest:
+                    self._remove(name)
 
     def _earlier(self) -> dict[str, str]:
         if not (self.path / _MANIFEST).exists():

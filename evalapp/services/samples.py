@@ -1,15 +1,20 @@
 """Making all of a study's audio, and bringing it to one rate and one loudness."""
 
+import hashlib
 import io
 import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from conversion.audio import Audio, encode_wav, read_audio, resample
 from conversion.errors import ConversionWarning, listing
+from conversion.executors import InTurn, executor, inner_progress
+from conversion.files import naming_faults, sync_names
 from conversion.loudness import level, peak_dbfs
 from conversion.parallel import Progress, parallel_map
 from conversion.settings import SystemSettings
@@ -74,11 +79,21 @@ def make_samples(
         audio = recipe.render(draft.rate, loudness)
         wav = io.BytesIO()
         encode_wav(wav, audio)
-        return Clip(store.audio.add(wav.getvalue()), audio.seconds)
+        return Clip(_add_audio(store, wav.getvalue()), audio.seconds)
 
     stored = parallel_map(store_clip, names, label="Levelling", progress=progress)
+    sync_names((store.audio.path(clip.digest) for clip in stored), store.folder)
     clips = dict(zip(names, stored, strict=True))
     return Samples({sample: clips[recipe] for sample, recipe in recipes.items()}, mcd, loudness)
+
+
+def _add_audio(store: Store, wav: bytes) -> str:
+    """A new file is condemned first, so that it is swept away if no study comes to use it."""
+    digest = hashlib.sha256(wav).hexdigest()
+    if not store.audio.path(digest).exists():
+        with naming_faults(store.folder), store.audio.gate():
+            store.audio.condemn([digest])
+    return store.audio.add(wav)
 
 
 def _convert(
@@ -91,16 +106,21 @@ def _convert(
     mcd: dict[Sample, float] = {}
     if not methods and not vocoded:
         return files, mcd
-    from conversion.batch import convert_pair, vocode  # a study of folders needs no vocoder
+    from conversion.batch import convert_pairs, vocode  # a study of folders needs no vocoder
 
+    outputs = {}
+    if methods:
+        pairs = [
+            (sources.parallel(pair, sources.train), sources.parallel(pair, sources.test))
+            for pair in sources.pairs
+        ]
+        found = convert_pairs(pairs, methods, rate=rate, cache=cache, progress=progress)
+        outputs = dict(zip(sources.pairs, found, strict=True))
     for pair in sources.pairs:
         items = [Item(pair, sentence) for sentence in sources.test]
-        if methods:
-            train, test = (sources.parallel(pair, ids) for ids in (sources.train, sources.test))
-            outputs = convert_pair(train, test, methods, rate=rate, cache=cache, progress=progress)
-            for name, converted in outputs.items():
-                for item, output in zip(items, converted, strict=True):
-                    files[Sample(name, item)], mcd[Sample(name, item)] = output.path, output.mcd
+        for name, converted in outputs.get(pair, {}).items():
+            for item, output in zip(items, converted, strict=True):
+                files[Sample(name, item)], mcd[Sample(name, item)] = output.path, output.mcd
         for name, system in vocoded.items():
             speaker = speaker_behind(system, pair)
             copies = vocode(
@@ -117,14 +137,22 @@ def _convert(
 def _sinewaves(
     sources: Sources, wanted: Sequence[Sample], cache: Path, progress: Progress | None
 ) -> dict[Sample, Path]:
-    files: dict[Sample, Path] = {}
-    for speaker in dict.fromkeys(sample.name for sample in wanted if sample.effect == SINEWAVE):
-        from conversion.sinewave import sinewave_files
+    speakers: dict[str, list[Sample]] = {}
+    for sample in wanted:
+        if sample.effect == SINEWAVE:
+            speakers.setdefault(sample.name, []).append(sample)
+    if not speakers:
+        return {}
+    from conversion.sinewave import sinewave_files
 
-        own = [sample for sample in wanted if (sample.name, sample.effect) == (speaker, SINEWAVE)]
-        signals = sinewave_files([sources.file_of(s) for s in own], cache=cache, progress=progress)
-        files |= zip(own, signals, strict=True)
-    return files
+    pool = executor(InTurn)
+    signals = pool.map(
+        partial(sinewave_files, cache=cache, progress=inner_progress(pool, progress)),
+        [[sources.file_of(sample) for sample in own] for own in speakers.values()],
+        label="Making sinewaves",
+        progress=progress,
+    )
+    return dict(zip(chain(*speakers.values()), chain(*signals), strict=True))
 
 
 def _safe_loudness(

@@ -150,7 +150,7 @@ def test_a_killed_run_resumes_and_two_workers_give_the_same(first, corpus, tmp_p
     with subprocess.Popen(
         [*command, *OPTIONS, "--out", out, "--data", tmp_path], stdout=subprocess.PIPE
     ) as run:
-        while not list(cache.glob("scores/*.npz")) and run.poll() is None:
+        while not list(cache.glob("*/scores/*.npz")) and run.poll() is None:
             time.sleep(0.005)
         run.kill()
         run.communicate(timeout=60)  # the pipe closes only once the workers have gone too
