@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evalapp.services.answer_rows import Row
+from evalapp.store.listeners import SIMULATED
 from evalapp.store.tables import Record
 
 PAGE_ROWS = 50
@@ -35,7 +36,8 @@ def listed(exported: Mapping[str, Any], stored: Record) -> Row:
     """A row of the list, from the listener's row of `listeners.csv` and of the database."""
     texts = {key: value if isinstance(value := exported.get(key), str) else "" for key in _TEXTS}
     checks, failed = exported["checks"], exported["checks_failed"]
-    taken = stored.finished_at and stored.finished_at - stored.joined_at
+    ended_at = None if stored.kind == SIMULATED else stored.finished_at  # they take no real time
+    taken = ended_at and ended_at - stored.joined_at
     return texts | {
         "id": stored.id,
         "outcome": stored.outcome or "unfinished",

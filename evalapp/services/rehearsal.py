@@ -55,7 +55,7 @@ def start_rehearsal(store: Store, workers: Workers, name: str, count: int | None
             failure = str(error) if isinstance(error, StudyError) else _STOPPED
             _write(path, reached._replace(failure=failure))
 
-    job = workers.submit(f"{__name__}:rehearse", store.folder, name, count)
+    job = workers.submit(f"{__name__}:rehearse", store.folder, name, count, lane="rehearsals")
     job.add_done_callback(note_failure)
     return True
 

@@ -113,7 +113,7 @@ def listeners_advice(kind: str, conditions: int, sentences: int, answers: float)
     least = replace(size, listeners=_USUAL_LISTENERS).detectable(USUAL_POWER)
     if kind in _FRACTIONS or least > _LARGEST_DIFFERENCE[kind]:
         return f"{too_few} Add sentences."
-    return f"{too_few} As it is, {_USUAL_LISTENERS} listeners find one of {least:.1f}."
+    return f"{too_few} As it is, {_USUAL_LISTENERS} listeners can find {least:.1f} points."
 
 
 def _size(

@@ -95,7 +95,7 @@ class Staging:
             if not all(path.exists() for path in (*self._batches(), *pieces)):
                 raise StudyError(_GARBLED)
             self.report(stage="Waiting to unpack")
-            job = workers.submit("evalapp.services.upload_job:take_in", self.folder)
+            job = workers.submit("evalapp.services.upload_job:take_in", self.folder, lane="uploads")
         except BaseException:
             lock.release()
             raise

@@ -1,51 +1,45 @@
 """Processes for the console's numerical work, which would slow or crash the listeners' server."""
 
 import os
+import signal
 import threading
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from multiprocessing import connection, get_context, parent_process
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Literal
 
-from evalapp.errors import StudyError
+Lane = Literal["pages", "uploads", "rehearsals"]
 
 _NICENESS = 10
 
 
 class Workers:
-    """A pool that starts on first use, and again after a crash.
+    """A pool for each lane, which starts on first use, and again after a crash.
 
     A job is named as `module:function`, and takes and returns plain data, so that the server
-    itself imports nothing numerical.
+    itself imports nothing numerical. Jobs that may take minutes have a lane of their own, so
+    that no page waits behind them.
     """
 
     def __init__(self, count: int = 2) -> None:
         self._count = count
         self._lock = threading.Lock()
-        self._pool: ProcessPoolExecutor | None = None
+        self._pools: dict[Lane, ProcessPoolExecutor] = {}
 
-    def submit(self, job: str, *arguments: object) -> Future[Any]:
+    def submit(self, job: str, *arguments: object, lane: Lane = "pages") -> Future[Any]:
         with self._lock:
-            try:
-                if self._pool:
-                    return self._pool.submit(_call, job, arguments)
-            except BrokenProcessPool:
-                self._pool = None
-            self._pool = ProcessPoolExecutor(self._count, get_context("spawn"), _start)
-            return self._pool.submit(_call, job, arguments)
-
-    def run(self, job: str, *arguments: object) -> Any:
-        try:
-            return self.submit(job, *arguments).result()
-        except BrokenProcessPool as error:
-            raise StudyError("The process that did this work stopped. Try again.") from error
+            with suppress(BrokenProcessPool):
+                if lane in self._pools:
+                    return self._pools[lane].submit(_call, job, arguments)
+            self._pools[lane] = ProcessPoolExecutor(self._count, get_context("spawn"), _start)
+            return self._pools[lane].submit(_call, job, arguments)
 
     def close(self) -> None:
         with self._lock:
-            if self._pool:
-                self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+            while self._pools:
+                self._pools.popitem()[1].shutdown(cancel_futures=True)
 
 
 def yield_to_listeners() -> None:
@@ -54,6 +48,8 @@ def yield_to_listeners() -> None:
 
 
 def _start() -> None:
+    # Ctrl+C reaches the workers too: they should end at once, and without a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     yield_to_listeners()
     threading.Thread(target=_end_with_server, daemon=True).start()
 

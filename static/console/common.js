@@ -1,14 +1,23 @@
 // What every console page shares: requests, copy buttons, and parts that keep themselves current.
 
 const TOKEN = "meta[name=csrf-token]";
+const home = document.querySelector(".brand").href;
 let token = document.querySelector(TOKEN).content;
 
-// Signing in again in another tab changes the token, and must not cost this tab its work.
-async function renewToken() {
-  const page = await fetch(document.querySelector(".brand").href).then((reply) => reply.text());
-  const stale = token;
-  token = new DOMParser().parseFromString(page, "text/html").querySelector(TOKEN)?.content ?? stale;
+function useToken(fresh) {
+  token = fresh;
   for (const field of document.getElementsByName("csrf_token")) field.value = token;
+}
+
+// Signing in again in another tab changes the token, and must not cost this tab its work.
+const tabs = new BroadcastChannel(home);
+tabs.onmessage = ({ data }) => useToken(data);
+tabs.postMessage(token);
+
+async function renewToken() {
+  const page = await fetch(home).then((reply) => reply.text());
+  const stale = token;
+  useToken(new DOMParser().parseFromString(page, "text/html").querySelector(TOKEN)?.content ?? stale);
   return token !== stale;
 }
 
@@ -32,6 +41,16 @@ export async function request(url, { method = "POST", body: given, signal } = {}
   }
   return reply;
 }
+
+// The second half of a double click would send a form twice, or press what the next page has in that place.
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.form && button.type === "submit") event.preventDefault();
+});
+
+const back = document.querySelector("[data-back]");
+back?.addEventListener("click", () => history.back());
+if (back) back.hidden = history.length < 2;
 
 // <button data-copy="id of a field">
 document.addEventListener("click", async ({ target }) => {

@@ -36,7 +36,7 @@ def zipped(*members, method=ZIP_DEFLATED, **changes):
 class InlineWorkers:
     """Does a job at once, in this process."""
 
-    def submit(self, job, *arguments):
+    def submit(self, job, *arguments, lane="pages"):
         future = Future()
         future.set_result(resolve_name(job)(*arguments))
         return future

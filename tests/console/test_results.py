@@ -187,7 +187,7 @@ def test_the_command_excludes_and_undoes(lab):
         return CliRunner().invoke(exclude, ["trial-run", "L001", *words, "--data", str(lab.data)])
 
     lab.tones().build()
-    lab.listener()
+    lab.listener().skip_to().answer()
     assert run().exit_code == run("--undo", "--reason", "x").exit_code == 2
     assert "at most 300" in str(run("--reason", "x" * 301).exception)
     assert run("--reason", "Took it\ntwice").exit_code == 0
@@ -256,3 +256,13 @@ def test_a_listeners_page_has_their_checks_questions_and_sliders(lab, console, w
     assert re.search(r"Beeps check, attempt 1</dt><dd>(\d) of \1 right", page)
     assert re.search(r"How old\?</dt><dd[^>]*>30", page)
     assert ">Slider</th>" in page
+
+
+def test_a_rehearsal_can_be_found_and_followed_from_tab_to_tab(lab, console, ready):
+    lab.tones().build()
+    assert f'href="{STUDY}/samples#rehearse"' in ready("listeners?simulated=1")
+    assert 'id="rehearse"' in console.get(f"{STUDY}/samples").text
+    lab.run("simulate", "trial-run", "--listeners", 2)
+    page = console.get(f"{STUDY}/listeners/simulated-001").text
+    assert f'href="{STUDY}/results?simulated=1"' in page
+    assert "<dt>Time taken</dt><dd>–</dd>" in page

@@ -109,7 +109,7 @@ def test_one_rehearsal_runs_at_a_time_and_a_lost_one_can_be_run_again(lab, conso
     lab.tones().build()
     jobs = []
     workers = console.client.application.extensions["workers"]
-    monkeypatch.setattr(workers, "submit", lambda *_: jobs.append(Future()) or jobs[-1])
+    monkeypatch.setattr(workers, "submit", lambda *_, lane: jobs.append(Future()) or jobs[-1])
     for _ in range(2):
         address = console.post(f"{STUDY}/rehearse").location
     assert len(jobs) == 1

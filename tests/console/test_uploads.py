@@ -137,7 +137,7 @@ def test_only_abandoned_stagings_are_swept(console):
 @pytest.mark.parametrize("cancelled", [False, True])
 def test_a_crashed_or_cancelled_job_leaves_no_audio(console, cancelled):
     job = Future()
-    console.client.application.extensions["workers"].submit = lambda *_: job
+    console.client.application.extensions["workers"].submit = lambda *_, lane: job
     url = begin(console, TWO).json["url"]
     for address, method, body in requests(url, TWO):
         console.send(address, method, data=body)

@@ -79,7 +79,7 @@ def _guard() -> ResponseReturnValue | None:
 
 @_console.errorhandler(CSRFError)
 def _stale_form(_: CSRFError) -> ResponseReturnValue:
-    return _refusal(400, "This page is out of date. Reload it, and try again.")
+    return _refusal(400, "That page was out of date. Open it afresh, and try again.")
 
 
 @_console.errorhandler(ConversionError)

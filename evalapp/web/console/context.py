@@ -4,6 +4,8 @@ from typing import cast
 
 from flask import current_app, request
 
+from evalapp.errors import NoSuchError
+from evalapp.services.cards import StudyCard, study_card
 from evalapp.services.workers import Workers
 from evalapp.store.engine import Store
 
@@ -17,6 +19,13 @@ def store() -> Store:
 
 def workers() -> Workers:
     return cast(Workers, current_app.extensions["workers"])
+
+
+def built_card(name: str) -> StudyCard:
+    card = study_card(store(), name)
+    if not card.built:
+        raise NoSuchError(f"'{name}' is not built yet. Build it from its Overview.")
+    return card
 
 
 def wants_json() -> bool:

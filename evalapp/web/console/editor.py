@@ -119,7 +119,7 @@ def save(name: str) -> ResponseReturnValue:
     if sent.build:
         reply["message"] = "Saved, but not built: there is something to put right first."
     if saved_as != name:
-        flash(reply["message"])
+        flash(reply["message"] if sent.build else f"Renamed from '{name}'.")
         reply["location"] = url_for(".page", name=saved_as)
     return reply
 

@@ -5,21 +5,13 @@ from typing import Any
 from flask import current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from evalapp.errors import NoSuchError
-from evalapp.services.cards import StudyCard, study_card
+from evalapp.services.cards import StudyCard
 from evalapp.services.snapshots import Snapshots, Standing
 from evalapp.web.console.context import store, workers
 
 
 def simulated() -> bool:
     return request.args.get("simulated") == "1"
-
-
-def built_card(name: str) -> StudyCard:
-    card = study_card(store(), name)
-    if not card.built:
-        raise NoSuchError(f"'{name}' is not built yet, so it has no listeners and no results.")
-    return card
 
 
 def standing_of(name: str, needs: str, *, simulated: bool) -> Standing:

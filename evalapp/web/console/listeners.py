@@ -8,8 +8,8 @@ from evalapp.services.listener_list import list_page
 from evalapp.services.listener_record import listener_record
 from evalapp.services.snapshots import TABLES
 from evalapp.store.listeners import SIMULATED
-from evalapp.web.console.context import store
-from evalapp.web.console.figures import built_card, simulated, standing_of, watched_page
+from evalapp.web.console.context import built_card, store
+from evalapp.web.console.figures import simulated, standing_of, watched_page
 
 routes = Blueprint("listeners", __name__)
 

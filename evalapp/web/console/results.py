@@ -8,8 +8,8 @@ from flask.wrappers import Response
 
 from evalapp.errors import NoSuchError
 from evalapp.services.snapshots import ARCHIVE, FILES, PLOTS, TABLES, showable_folder
-from evalapp.web.console.context import store
-from evalapp.web.console.figures import built_card, simulated, standing_of, watched_page
+from evalapp.web.console.context import built_card, store
+from evalapp.web.console.figures import simulated, standing_of, watched_page
 
 routes = Blueprint("results", __name__)
 

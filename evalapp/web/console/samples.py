@@ -6,7 +6,6 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from evalapp.errors import NoSuchError
-from evalapp.services.cards import StudyCard, study_card
 from evalapp.services.pictures import LEVELS_DBFS, drawn_contour, picture_file
 from evalapp.services.preview import previewed_study, start_preview
 from evalapp.services.rehearsal import (
@@ -16,7 +15,7 @@ from evalapp.services.rehearsal import (
     start_rehearsal,
 )
 from evalapp.services.sample_browser import ALL_SPEAKERS, sample_file, view_item
-from evalapp.web.console.context import store, wants_json, workers
+from evalapp.web.console.context import built_card, store, wants_json, workers
 from evalapp.web.listener import listener_page, listening
 
 routes = Blueprint("samples", __name__)
@@ -26,7 +25,7 @@ routes = Blueprint("samples", __name__)
 def page(name: str) -> str:
     return render_template(
         "console/samples.html",
-        study=_built(name),
+        study=built_card(name),
         view=view_item(store(), name, request.args.get("pair"), request.args.get("sentence")),
         rehearsal=latest_rehearsal(store(), name),
         all_speakers=ALL_SPEAKERS,
@@ -57,7 +56,7 @@ def spectrogram(name: str, digest: str) -> Response:
 
 @routes.post("/studies/<name>/preview")
 def preview(name: str) -> ResponseReturnValue:
-    token = start_preview(listening(), _built(name).name)
+    token = start_preview(listening(), built_card(name).name)
     return redirect(url_for(".previewing", name=name, token=token), 303)
 
 
@@ -70,14 +69,14 @@ def previewing(name: str, token: str) -> str:
 def rehearse(name: str) -> ResponseReturnValue:
     asked = "listeners" in request.form
     count = request.form.get("listeners", type=int) if asked else DEFAULT_LISTENERS
-    if not start_rehearsal(store(), workers(), _built(name).name, count):
+    if not start_rehearsal(store(), workers(), built_card(name).name, count):
         flash("A rehearsal was already under way, so no other was started.", "warning")
     return redirect(url_for(".rehearsal", name=name), 303)
 
 
 @routes.get("/studies/<name>/rehearsal")
 def rehearsal(name: str) -> ResponseReturnValue:
-    study, latest = _built(name), latest_rehearsal(store(), name)
+    study, latest = built_card(name), latest_rehearsal(store(), name)
     if wants_json():
         if latest and latest.running:
             return {"html": render_template("console/rehearsal_progress.html", rehearsal=latest)}
@@ -87,13 +86,6 @@ def rehearsal(name: str) -> ResponseReturnValue:
     if latest.running or latest.failure:
         return render_template("console/rehearsal.html", study=study, rehearsal=latest)
     return redirect(url_for("console.results.page", name=name, simulated=1))
-
-
-def _built(name: str) -> StudyCard:
-    study = study_card(store(), name)
-    if not study.built:
-        raise NoSuchError(f"'{name}' has no samples yet. Build it from its Design page.")
-    return study
 
 
 def _unchanging(path: Path, mimetype: str) -> Response:

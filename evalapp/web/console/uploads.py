@@ -47,7 +47,7 @@ def page(upload: str) -> str:
 @routes.post("/audio/<upload>/delete")
 def delete(upload: str) -> ResponseReturnValue:
     uploads.delete_upload(store(), upload)
-    flash(f"Deleted {upload}.")
+    flash(f"'{upload}' is deleted.")
     return redirect(url_for(".index"), 303)
 
 
