@@ -5,9 +5,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from conversion.errors import counted
+from conversion.files import sync_names
 from conversion.parallel import Progress
 from evalapp.errors import StorageError, StudyError
-from evalapp.services.backup_file import Manifest, check_room, pack, read_manifest, sync
+from evalapp.services.backup_file import Manifest, check_room, pack, read_manifest
 from evalapp.services.deletion import sweep_audio
 from evalapp.services.uploads import Upload, list_uploads
 from evalapp.store import builds, transfer
@@ -69,7 +70,7 @@ def _attempt(store: Store, scratch: Path, out: Path, progress: Progress) -> Mani
             "hold, so that is not replaced. Back up to another name."
         )
     archive.replace(out)
-    sync(out.parent)
+    sync_names([out], out.parent)
     return manifest
 
 

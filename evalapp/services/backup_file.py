@@ -65,7 +65,7 @@ def pack(
             lost_audio=lost_audio,
         )
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
-    sync(path)
+    _sync(path)
     return manifest
 
 
@@ -118,23 +118,12 @@ def unpack(path: Path, manifest: Manifest, folder: Path, progress: Progress) -> 
             with archive.open(member) as source, file.open("xb") as target:
                 if _copy(source, target) != manifest.files[member.filename]:
                     raise ValueError(f"{quoted(member.filename)} does not match its checksum")
-            sync(file)
+            _sync(file)
 
 
 def check_room(scratch: Path, size_bytes: int) -> None:
     if size_bytes > (free := shutil.disk_usage(scratch).free):
         raise OSError(errno.ENOSPC, f"{in_units(size_bytes)} is needed, and {in_units(free)} free")
-
-
-def sync(path: Path) -> None:
-    """Put a file's content, or a folder's list of names, on the disk."""
-    if os.name == "nt" and path.is_dir():
-        return  # Windows cannot open a folder
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager
@@ -159,3 +148,8 @@ def _copy(source: IO[bytes], target: IO[bytes]) -> str:
         digest.update(block)
         target.write(block)
     return digest.hexdigest()
+
+
+def _sync(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())

@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection
 
+from conversion.files import sync_names
 from conversion.parallel import Progress
 from evalapp.errors import StorageError, StudyError
 from evalapp.services import backup_file
-from evalapp.services.backup_file import Manifest, sync
+from evalapp.services.backup_file import Manifest
 from evalapp.store import builds, transfer
 from evalapp.store.databases import DATABASE_FILE, URL_VARIABLE
 from evalapp.store.engine import Store
@@ -73,9 +74,8 @@ def _install(unpacked: Store, source: Connection, store: Store) -> None:
             if not place.exists():
                 undo.callback(place.unlink, missing_ok=True)
             clip.replace(place)
-        folders = [*store.folder.glob("audio/**/"), *store.folder.glob("uploads/**/")]
-        for folder in (*folders, store.folder):
-            sync(folder)
+        placed = [*store.folder.glob("audio/*/*"), *store.uploads.rglob("*")]
+        sync_names(placed, store.folder)
         with store.write() as target:
             _check_vacant(target, store)
             transfer.fill(source, target)
