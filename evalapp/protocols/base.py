@@ -36,6 +36,8 @@ class Protocol(Test):
     label: ClassVar[str] = ""
     purpose: ClassVar[str] = ""
     """What the type tells, for an experimenter who is choosing one."""
+    like: ClassVar[str] = ""
+    """Another type, whose statistics, report and default texts this one shares."""
     columns: ClassVar[Sequence[str]]
     """The type's own columns of `responses.csv`."""
     plays_whole_clips: ClassVar[bool] = True
@@ -56,11 +58,15 @@ class Protocol(Test):
         le=MOST_TRIALS,
     )
 
+    @property
+    def family(self) -> str:
+        return self.like or self.type
+
     def resolve(self, material: Material, texts: Texts) -> Self:
         """A copy with every default filled in, or a `StudyError` if `material` does not suit."""
         return self._with(
-            question=self.question or texts(f"{self.type}_question"),
-            instructions=self.instructions or texts(f"{self.type}_instructions"),
+            question=self.question or texts(f"{self.family}_question"),
+            instructions=self.instructions or texts(f"{self.family}_instructions"),
         )
 
     @abstractmethod

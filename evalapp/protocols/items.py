@@ -74,7 +74,7 @@ class ItemProtocol(Protocol):
         return system not in self.voices()
 
     def default_labels(self, texts: Texts) -> list[str]:
-        return texts.labels(f"{self.type}_labels")
+        return texts.labels(f"{self.family}_labels")
 
     def default_practice(self) -> int:
         return min(len(self.conditions()), 2)

@@ -71,7 +71,7 @@ class Paired(OtherSentence):
         named = [system for pair in self.compare for system in pair]
         self._require(named, self.systems or material.systems, "system")
         if self.reference and not self.question:
-            return self._with(question=texts(f"{self.type}_reference_question")).resolve(
+            return self._with(question=texts(f"{self.family}_reference_question")).resolve(
                 material, texts
             )
         return super().resolve(material, texts)

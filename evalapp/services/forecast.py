@@ -137,12 +137,12 @@ def _category(dated: tuple[tuple[Path, int], ...]) -> tuple[str, float | None]:
 def _listeners(test: Protocol, material: Material) -> str:
     trials = test.trials or 0
     if isinstance(test, Sinewave):
-        return listeners_advice(test.type, 1, len(test.sentences), trials)
+        return listeners_advice(test.family, 1, len(test.sentences), trials)
     if not isinstance(test, ItemProtocol):
         return ""
     conditions = len(test.conditions())
     # A MUSHRA trial has every system, so the test has one condition.
-    compared = len(test.systems) if test.type == "mushra" else conditions
+    compared = len(test.systems) if test.family == "mushra" else conditions
     return listeners_advice(
-        test.type, compared, len(material.items_by_sentence), trials / conditions
+        test.family, compared, len(material.items_by_sentence), trials / conditions
     )

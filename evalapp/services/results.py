@@ -70,7 +70,7 @@ def read_stored(connection: Connection, name: str, *, simulated: bool) -> Stored
 def results_of(stored: Stored) -> Results:
     study, simulated, unscreened, rehearsed, build, samples = stored
     responses, roll, people = _screened(study, unscreened)
-    analyses = {test: analyse(table, study.tests[test].type) for test, table in responses.items()}
+    analyses = {test: analyse(table, study.tests[test].family) for test, table in responses.items()}
     scores = {name: each.scores() for name, each in analyses.items() if each.kind != "sinewave"}
     objective = objective_findings(build, samples, study.material, scores)
     tests = [
@@ -108,7 +108,7 @@ def _screened(study: BuiltStudy, stored: Responses) -> Responses:
     if keys.max_too_fast is not None:
         rules.append(screening.answered_too_fast(roll, keys.max_too_fast))
     if keys.hidden_reference:
-        mushras = (table for name, table in tests.items() if study.tests[name].type == "mushra")
+        mushras = (table for name, table in tests.items() if study.tests[name].family == "mushra")
         rules += (screening.missed_hidden_reference(table, HIDDEN_REFERENCE) for table in mushras)
     roll = roll.assign(excluded=screening.with_reasons(roll["excluded"], roll["listener"], *rules))
     reasons = roll.set_index("listener")["excluded"]
