@@ -10,6 +10,7 @@ them all at once, after which they also answer in step. Memory is read from Linu
 import argparse
 import asyncio
 import gc
+import os
 import re
 import sys
 import tempfile
@@ -59,6 +60,11 @@ def peak_mb(pid: int) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
+def processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def report(crowd: Crowd) -> None:
     print("| Route | Requests | Median, ms | 95%, ms | 99%, ms | Worst, ms |")
     print("|---|---|---|---|---|---|")
@@ -82,10 +88,11 @@ def main() -> None:
             crowd = Crowd(server.port, PAUSE_SECONDS)
             gc.disable()  # the client's pauses would count against the server
             asyncio.run(gather(crowd, options))
-            memory_mb = peak_mb(server.process.pid)
+            memory_mb, busy_s = peak_mb(server.process.pid), processor_seconds(server.process.pid)
         report(crowd)
         wrong = crowd.differences(exported(data))
-    print(f"\n{crowd.errors.total()} errors. The server's peak memory is {memory_mb:.0f} MB.")
+    print(f"\n{crowd.errors.total()} errors.")
+    print(f"The server took {memory_mb:.0f} MB at most, and {busy_s:.0f} s of processor time.")
     print(
         f"{crowd.answers} scores were acknowledged; the export differs for {len(wrong)} listeners."
     )
