@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,12 @@ def squared_distances(rows: Floats, others: Floats) -> Floats:
     distances += np.einsum("ij,ij->i", rows, rows)[:, None]
     distances += np.einsum("ij,ij->i", others, others)
     return np.maximum(distances, 0, out=distances)
+
+
+def require_shape(values: NDArray[Any], *shape: int) -> None:
+    """For a model file's arrays, where a misfit would broadcast or fail only on some speech."""
+    if values.shape != shape:
+        raise ValueError(f"an array has the shape {values.shape}, not {shape}")
 
 
 def neighbours(frames: Indices, count: int) -> tuple[Indices, Indices, Indices]:

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from conversion.arrays import Floats
+from conversion.arrays import Floats, require_shape
 from conversion.kmeans import kmeans, nearest
 from conversion.parallel import parallel_map
 
@@ -29,6 +29,11 @@ class Mixture:
     """(mixtures, groups, size)"""
     covariances: Floats
     """(mixtures, groups, size, size)"""
+
+    def __post_init__(self) -> None:
+        mixtures, groups, size = self.means.shape
+        require_shape(self.weights, mixtures)
+        require_shape(self.covariances, mixtures, groups, size, size)
 
     def natural_parameters(self) -> Floats:
         """(statistics, mixtures): each weighted log density is linear in `_statistics`."""

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from conversion.arrays import Floats, Indices, squared_distances
+from conversion.arrays import Floats, Indices, require_shape, squared_distances
 from conversion.audio import Audio
 from conversion.codebook.envelopes import Envelopes
 from conversion.codebook.quantiser import Quantiser, voicing_classes
@@ -98,6 +98,9 @@ class PcaCodebook(HistogramMax):
     """(target codewords, target codewords): T, in counts."""
     tolerance_db: float
     """D"""
+
+    def __post_init__(self) -> None:
+        require_shape(self.transitions, len(self.target.lsf), len(self.target.lsf))
 
     @classmethod
     def fit(cls, data: TrainingSet, **options: Any) -> Self:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from conversion.arrays import Floats, Indices
+from conversion.arrays import Floats, Indices, require_shape
 from conversion.features import Features
 from conversion.kmeans import kmeans, nearest
 from conversion.mappers.sizes import CLUSTERS
@@ -40,6 +40,12 @@ class ClusterPls:
 
     full_rank = False
     most_rounds = 5
+
+    def __post_init__(self) -> None:
+        clusters, order = self.centres.shape
+        require_shape(self.weights, clusters, order, order)
+        require_shape(self.offsets, clusters, order)
+        require_shape(self.variances, clusters, order)
 
     @classmethod
     def fit(cls, data: TrainingSet, *, clusters: int | None) -> Self:

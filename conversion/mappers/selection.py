@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from conversion.arrays import Floats, Indices
+from conversion.arrays import Floats, Indices, require_shape
 from conversion.features import Features
 from conversion.kmeans import kmeans, nearest
 from conversion.mappers.joint_gmm import FullGmm
@@ -39,6 +39,9 @@ class MappingCodebook:
 
     source: Floats
     mapped: Floats
+
+    def __post_init__(self) -> None:
+        require_shape(self.mapped, *self.source.shape)
 
     @classmethod
     def fit(cls, data: TrainingSet, *, codewords: int | None) -> Self:

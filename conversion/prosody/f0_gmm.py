@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from conversion.arrays import Floats
+from conversion.arrays import Floats, require_shape
 from conversion.features import Features
 from conversion.gmm import JointGmm
 from conversion.parts import TrainingSet, aligned_rows
@@ -22,6 +22,9 @@ class F0Gmm:
     gmm: JointGmm
     limits: Floats
     """The lowest and highest scores that the regression has the data for."""
+
+    def __post_init__(self) -> None:
+        require_shape(self.limits, 2)
 
     @classmethod
     def fit(cls, data: TrainingSet, *, f0_mixtures: int) -> Self:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
-from conversion.arrays import Floats, Indices, Mask, bridge
+from conversion.arrays import Floats, Indices, Mask, bridge, require_shape
 from conversion.errors import ConversionError
 from conversion.features import Features
 from conversion.parts import TrainingSet
@@ -36,6 +36,13 @@ class SyllableCodebook:
     tree: Tree
     candidates: int
     averaged: int
+
+    def __post_init__(self) -> None:
+        entries, predictors = self.contexts.shape
+        require_shape(self.source_shapes, entries, self.target_shapes.shape[1])
+        require_shape(self.target_shapes, *self.source_shapes.shape)
+        if not self.tree.is_whole(predictors):
+            raise ValueError("the tree leads outside its arrays")
 
     @classmethod
     def fit(cls, data: TrainingSet, *, f0_candidates: int, f0_averaged: int) -> Self:

@@ -43,6 +43,17 @@ class Tree:
             tree.value[:, 0, 1] / tree.value[:, 0].sum(axis=1),
         )
 
+    def is_whole(self, predictors: int) -> bool:
+        """Whether every path, for rows of so many `predictors`, stays within the arrays."""
+        nodes = len(self.children)
+        columns = self.predictors, self.thresholds, self.probabilities
+        return (
+            all(column.shape == (nodes,) for column in columns)
+            and self.children.shape == (nodes, 2)
+            and bool(np.isin(self.children, range(nodes)).all())
+            and bool(np.isin(self.predictors, range(predictors)).all())
+        )
+
     def __call__(self, x: Floats) -> Floats:
         """The probability that each row of `x` is positive."""
         rows, nodes = np.arange(len(x)), np.zeros(len(x), np.intp)
