@@ -19,6 +19,9 @@ MIN_SECONDS = 0.05
 MAX_SECONDS = 1800
 MIN_RATE = 4000
 MAX_RATE = 192_000
+MAX_SAMPLES = 600 * MAX_RATE
+"""In one channel. As mono audio, they take under 1 GB."""
+MAX_CHANNELS = 64
 PCM_SCALE = 32768
 FULL_SCALE = (PCM_SCALE - 1) / PCM_SCALE
 
@@ -29,6 +32,9 @@ _UNKNOWN_LENGTH = 0x7FFF0000
 _CUT_OGG = ("lacks an end-of-stream bit", "Junk after the last page")
 # The length of an MP3 file may be an estimate.
 _LEAST_DECODED_SHARE = 0.9
+_BLOCK_SAMPLES = 2**18
+# Some programs write floats at the scale of whole numbers.
+_HIGHEST_PEAK = 2**31
 
 
 class Audio(NamedTuple):
@@ -50,16 +56,21 @@ class AudioInfo(NamedTuple):
     digest: str
 
 
+class _Stream(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        # Otherwise soundfile seeks after each block, which disturbs the MP3 decoder.
+        return False
+
+
 def read_audio(path: Path) -> Audio:
     """The file as mono audio, or a `ConversionError` that says why it cannot be used."""
     try:
         with Path(path).open("rb") as stream, _open_sound(stream) as file:
             if fault := _header_fault(file):
                 raise ConversionError(f"{path}: {fault}")
-            channels = file.read(always_2d=True)
-            if len(channels) < _LEAST_DECODED_SHARE * file.frames:
+            audio = Audio(_mixed(file), file.samplerate)
+            if len(audio.samples) < _LEAST_DECODED_SHARE * file.frames:
                 raise ConversionError(f"{path}: is shorter than its header says; copy it again")
-            audio = Audio(channels.mean(axis=1), file.samplerate)
     except OSError as error:
         raise ConversionError(f"{path}: {error.strerror}") from error
     except soundfile.LibsndfileError as error:
@@ -74,7 +85,17 @@ def read_audio(path: Path) -> Audio:
 
 def _open_sound(stream: BinaryIO) -> soundfile.SoundFile:
     # By descriptor, the format comes from the content and decoding runs without the GIL.
-    return soundfile.SoundFile(stream.fileno(), closefd=False)
+    return _Stream(stream.fileno(), closefd=False)
+
+
+def _mixed(file: soundfile.SoundFile) -> NDArray[np.float64]:
+    """The mean of the channels, of which only a block is held at a time."""
+    samples, filled = np.empty(file.frames), 0
+    size = _BLOCK_SAMPLES // file.channels
+    while len(block := file.read(min(size, len(samples) - filled), always_2d=True)):
+        samples[filled : filled + len(block)] = block.mean(axis=1)
+        filled += len(block)
+    return samples[:filled]
 
 
 def _header_fault(file: soundfile.SoundFile) -> str | None:
@@ -85,17 +106,24 @@ def _header_fault(file: soundfile.SoundFile) -> str | None:
         return "is cut short; copy it again"
     if not MIN_RATE <= file.samplerate <= MAX_RATE:
         return f"has a rate of {file.samplerate} Hz; resample it to {MIN_RATE}–{MAX_RATE} Hz"
-    if file.frames > MAX_SECONDS * file.samplerate:
-        return f"is longer than {MAX_SECONDS // 60} minutes, or cut short; split or copy it again"
+    if file.channels > MAX_CHANNELS:
+        return f"has {file.channels} channels; mix it down to at most {MAX_CHANNELS}"
+    if file.frames > (most := min(MAX_SECONDS * file.samplerate, MAX_SAMPLES)):
+        return (
+            f"is longer than {most // file.samplerate // 60} minutes, the most at its rate, "
+            "or cut short; split or copy it again"
+        )
     return None
 
 
 def _signal_fault(audio: Audio) -> str | None:
     if audio.seconds < MIN_SECONDS:
         return f"has only {len(audio.samples)} samples; at least {MIN_SECONDS} s is needed"
-    if not np.isfinite(audio.samples).all():
-        return "has samples that are NaN or infinite; make it again"
-    if np.ptp(audio.samples) == 0:
+    low, high = audio.samples.min(), audio.samples.max()
+    if not -_HIGHEST_PEAK <= low <= high <= _HIGHEST_PEAK:
+        return "has samples that are NaN, infinite or far past full scale; make it again"
+    # Under one step of 16 bits, whatever is made from it would be written as zeros.
+    if high - low < 1 / PCM_SCALE:
         return "is silent, or its channels cancel when mixed; replace or remove it"
     return None
 

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from conversion.errors import ConversionError
+from conversion.errors import ConversionError, listing
 
 _READABLE = {".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".sph"}
 # Found too, so that the audio check names them and they do not just go missing.
@@ -63,6 +63,16 @@ def holds_audio(folder: Path) -> bool:
 def shared_sentences(*speakers: Mapping[str, Path]) -> list[str]:
     """The ids that all `speakers` have, in the first one's order."""
     return [sentence for sentence in speakers[0] if all(sentence in other for other in speakers)]
+
+
+def lacking(speakers: Mapping[str, Collection[str]], wanted: Collection[str] | None = None) -> str:
+    """Who lacks which of the `wanted` sentences, by default all that anyone has, for a message."""
+    if wanted is None:
+        wanted = dict.fromkeys(sentence for own in speakers.values() for sentence in own)
+    gaps = {name: [s for s in wanted if s not in own] for name, own in speakers.items()}
+    return " ".join(
+        f"Speaker '{name}' lacks {listing(gap, 4)}." for name, gap in gaps.items() if gap
+    )
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:

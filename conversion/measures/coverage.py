@@ -12,7 +12,7 @@ from conversion.analysis import Recording, check_files
 from conversion.arrays import Floats, Indices, Mask, serial_blas
 from conversion.audio import Audio, read_audio, resample
 from conversion.cache import Cache, key_of
-from conversion.corpus import find_sentences, find_speakers, holds_audio, shared_sentences
+from conversion.corpus import find_sentences, find_speakers, holds_audio, lacking, shared_sentences
 from conversion.errors import ConversionError, ConversionWarning, counted, listing, suggestion
 from conversion.features import FRAMES_PER_SECOND
 from conversion.lpc import analyse_lpc, from_lsf, spectra_db, to_lsf, windowed
@@ -176,6 +176,10 @@ def _split(
         raise ConversionError(
             f"{stock}, too few for a database of {chosen[-1]} and a test of {test}. "
             "Ask for fewer, or choose other speakers."
+        )
+    if gaps := lacking(files):
+        warnings.warn(
+            f"{gaps} Only the {len(shared)} that all have are used.", ConversionWarning, 3
         )
     if not sizes and chosen[-1] < SIZES[-1]:
         warnings.warn(f"{stock}, so databases stop at {chosen[-1]}.", ConversionWarning, 3)

@@ -1,12 +1,10 @@
 """Dividing a corpus's sentences into training and test."""
 
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
-from conversion.corpus import (
-    shared_sentences,
-)
+from conversion.corpus import lacking, shared_sentences
 from conversion.errors import ConversionWarning, listing
 from evalapp.errors import StudyError
 from evalapp.study.schema import Corpus
@@ -26,16 +24,14 @@ def split_sentences(
     shared = shared_sentences(*speakers.values())
     train, test = corpus.train, corpus.test or in_folders or None
     listed = [s for choice in (train, test) if isinstance(choice, list) for s in choice]
-    if lacking := _lacking(speakers, listed):
-        raise StudyError(f"{lacking} Add the files, or list those sentences under 'skip'.")
+    if gaps := lacking(speakers, listed):
+        raise StudyError(f"{gaps} Add the files, or list those sentences under 'skip'.")
     if isinstance(train, list) and isinstance(test, list):
         if both := [sentence for sentence in train if sentence in test]:
             raise StudyError(f"{listing(both)} cannot be in both 'train' and 'test'.")
-    else:
-        anywhere = dict.fromkeys(s for sentences in speakers.values() for s in sentences)
-        if lacking := _lacking(speakers, anywhere):
-            message = f"{lacking} Only the {len(shared)} that all speakers have are counted."
-            warnings.warn(message, ConversionWarning, stacklevel=2)
+    elif gaps := lacking(speakers):
+        message = f"{gaps} Only the {len(shared)} that all speakers have are counted."
+        warnings.warn(message, ConversionWarning, stacklevel=2)
     free = [sentence for sentence in shared if sentence not in listed]
     if test is None:
         test = default_split(len(free), train if isinstance(train, int) else None)[1]
@@ -57,10 +53,3 @@ def default_split(shared: int, train: int | None = None) -> tuple[int, int]:
     """How many training and test sentences to take from `shared`, where the study is silent."""
     test = max(1, min(DEFAULT_TEST, shared // 3 if train is None else shared - train))
     return min(DEFAULT_TRAIN, shared - test), test
-
-
-def _lacking(speakers: Mapping[str, Collection[str]], sentences: Collection[str]) -> str:
-    gaps = {name: [s for s in sentences if s not in own] for name, own in speakers.items()}
-    return " ".join(
-        f"Speaker '{name}' lacks {listing(gap, 4)}." for name, gap in gaps.items() if gap
-    )

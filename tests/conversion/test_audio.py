@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import soundfile
@@ -58,3 +60,32 @@ def test_loud_audio_is_turned_down_and_not_clipped(tmp_path):
     np.testing.assert_allclose(
         soundfile.read(tmp_path / "loud.wav")[0], tone(200, amplitude=1), atol=1e-4
     )
+
+
+@pytest.mark.parametrize("suffix", ["flac", "mp3"])
+def test_reading_in_blocks_changes_no_sample(tmp_path, john, suffix, monkeypatch):
+    path = write(tmp_path / f"a.{suffix}", *read_audio(john[0]))
+    monkeypatch.setattr("conversion.audio._BLOCK_SAMPLES", 5000)
+    with soundfile.SoundFile(path) as whole:
+        assert np.array_equal(read_audio(path).samples, whole.read())
+
+
+def test_many_channels_take_the_memory_of_one(tmp_path):
+    samples = np.zeros((1_000_000, 8), np.int16)
+    samples[0] = 1000
+    path = write(tmp_path / "a.flac", samples, 192_000)
+    tracemalloc.start()
+    mono_bytes = read_audio(path).samples.nbytes
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 2 * mono_bytes
+
+
+def test_too_much_audio_is_refused_by_its_header(tmp_path):
+    path = write(tmp_path / "a.flac", tone(200), 192_000)
+    flac = path.read_bytes()
+    path.write_bytes(flac[:22] + (11 * 60 * 192_000).to_bytes(4) + flac[26:])
+    with pytest.raises(ConversionError, match="longer than 10 minutes"):
+        read_audio(path)
+    with pytest.raises(ConversionError, match="65 channels"):
+        read_audio(write(tmp_path / "a.wav", np.outer(tone(200), np.ones(65))))
