@@ -12,9 +12,14 @@ class ConversionWarning(UserWarning):
     """Something the user should know about work that goes on."""
 
 
+def abridged(text: str, most: int = 400) -> str:
+    """`text` without its middle, if it is too long for a message."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
+
+
 def listing(names: Sequence[object], most: int = 8) -> str:
     """The first few of `names`, for a message."""
-    shown = ", ".join(str(name) for name in names[:most])
+    shown = ", ".join(abridged(str(name)) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 

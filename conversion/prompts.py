@@ -17,9 +17,10 @@ _USUAL_FILES = (
     "prompts.csv",
     "prompts.tsv",
 )
-_FESTIVAL = re.compile(r'^\s*\(\s*(\S+)\s+"(.*)"\s*\)\s*$', re.MULTILINE)
+_FESTIVAL = re.compile(r'^[^\S\n]*\(\s*(\S+)\s+"(.*)"\s*\)[^\S\n]*$', re.MULTILINE)
 _TEXT_HEADERS = ("text", "prompt", "transcript", "transcription", "sentence")
 MOST_BYTES = 20_000_000
+MOST_LINES = 500_000
 
 
 def find_prompts(
@@ -100,12 +101,22 @@ def _table_entries(path: Path, content: str, ids: Mapping[str, str]) -> Iterator
 
 
 def _read(path: Path) -> str:
-    if path.stat().st_size > MOST_BYTES:
-        raise ConversionError(f"{path} is over {MOST_BYTES // 10**6} MB, too large for prompts.")
+    remedy = "too large for prompts. Keep only the corpus's own sentences in it."
     try:
-        return path.read_text(encoding="utf-8-sig")
+        if path.stat().st_size > MOST_BYTES:
+            raise ConversionError(f"{path} is over {MOST_BYTES // 10**6} MB, {remedy}")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise ConversionError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise ConversionError(
+            f"{path} cannot be read: {error.strerror}. Check the path."
+        ) from error
+    if "\0" in text:
+        raise ConversionError(f"{path} has NUL characters. Save it as UTF-8.")
+    if text.count("\n") > MOST_LINES:
+        raise ConversionError(f"{path} has over {MOST_LINES:,} lines, {remedy}")
+    return text
 
 
 def _plain(name: str) -> str:

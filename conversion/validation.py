@@ -4,7 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from conversion.errors import suggestion
+from conversion.errors import abridged, counted, suggestion
+
+_MOST_FAULTS = 50
 
 
 class Settings(BaseModel):
@@ -25,7 +27,7 @@ class Settings(BaseModel):
 def explain(error: ValidationError) -> str:
     """One line for each fault, led by its key. Positions in a list count from 1."""
     lines = []
-    for fault in error.errors():
+    for fault in error.errors()[:_MOST_FAULTS]:
         key = "".join(
             f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]
         ).lstrip(".")
@@ -36,5 +38,7 @@ def explain(error: ValidationError) -> str:
             message = f"should be a table of keys, not {fault['input']!r}"
         elif fault["type"] != "value_error" and not isinstance(fault["input"], dict | list):
             message += f", not {fault['input']!r}"
-        lines.append(f"{key}: {message}" if key else message)
+        lines.append(abridged(f"{key}: {message}" if key else message, 600))
+    if (more := error.error_count() - _MOST_FAULTS) > 0:
+        lines.append(f"and {counted(more, 'more fault')}")
     return "\n".join(lines)

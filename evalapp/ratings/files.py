@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+from zipfile import ZipFile
 
 import pandas as pd
 
@@ -18,11 +19,15 @@ from evalapp.ratings.request import Request
 from evalapp.ratings.sheet import Sheet, text_of
 
 MOST_ROWS = 2_000_000
+MOST_COLUMNS = 2000
+MOST_CELLS = 60_000_000
 MOST_BYTES = 500_000_000
 _HEADER_WITHIN_ROWS = 50
 _DELIMITERS = ",;\t|"
 _REMEDY = 'Save it as "CSV UTF-8" or as .xlsx.'
+_SHRINK = "Remove columns, empty ones too, or split it by test."
 
+Cell = TypeVar("Cell")
 Row = Sequence[object]
 
 
@@ -39,15 +44,32 @@ def read_sheet(path: Path, request: Request) -> Sheet:
     if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
         raise StudyError(f"{path}: {suffix} files are not read. {_REMEDY}")
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise StudyError(
-                f"{path} is over {MOST_BYTES // 10**6} MB. Remove columns, or split it by test."
-            )
+        _check_bytes(path, path.stat().st_size)
         if suffix in (".xlsx", ".xlsm"):
             return _worksheet(path, request)
         return _delimited(path, request)
     except OSError as error:
         raise StudyError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _check_bytes(path: Path, size: int) -> None:
+    if size > MOST_BYTES:
+        raise StudyError(f"{path} holds over {MOST_BYTES // 10**6} MB. {_SHRINK}")
+
+
+def _limited(path: Path, rows: Iterable[Sequence[Cell]]) -> Iterator[Sequence[Cell]]:
+    """`rows`, until there are too many. A short row counts as wide as it may be filled out to."""
+    width = 0
+    for count, row in enumerate(rows, 1):
+        width = max(width, len(row))
+        if count > MOST_ROWS:
+            raise StudyError(f"{path} has over {MOST_ROWS:,} rows. Split it by test.")
+        if width > MOST_COLUMNS or count * width > MOST_CELLS:
+            raise StudyError(
+                f"{path}, row {count}: the table passes {MOST_COLUMNS:,} columns or "
+                f"{MOST_CELLS:,} cells. {_SHRINK}"
+            )
+        yield row
 
 
 def _header(rows: Iterable[Row], request: Request) -> _Header:
@@ -68,8 +90,6 @@ def _fitted(row: Row, width: int) -> Row:
 def _sheet(name: str, rows: Sequence[Row], header: _Header) -> Sheet:
     if not header.cells:
         raise StudyError(f"{name} is empty. It needs a row of headers, and a row for each answer.")
-    if len(rows) > MOST_ROWS:
-        raise StudyError(f"{name} has over {MOST_ROWS:,} rows. Split it by test.")
     start = 1 - header.negated_index
     headers, body = rows[start - 1], rows[start:]
     width = len(headers)
@@ -102,7 +122,7 @@ def _delimited(path: Path, request: Request) -> Sheet:
     rows: list[Row] = []
     try:
         # Strict, since an open quote would swallow the rows after it. Equal cells share memory.
-        for record in islice(records(text, delimiter, strict=True), MOST_ROWS + 1):
+        for record in _limited(path, records(text, delimiter, strict=True)):
             rows.append(tuple(map(sys.intern, record)))
     except csv.Error as error:
         raise StudyError(
@@ -130,6 +150,14 @@ def _worksheet(path: Path, request: Request) -> Sheet:
     return sheet
 
 
+def _trimmed(row: Row) -> Row:
+    """Formatting can leave empty cells as far as the sheet's last column."""
+    end = len(row)
+    while end and row[end - 1] is None:
+        end -= 1
+    return row[:end]
+
+
 def _visible_sheets(path: Path) -> dict[str, list[Row]]:
     # It is slow to import, and most ratings come as CSV.
     from openpyxl import load_workbook
@@ -139,11 +167,14 @@ def _visible_sheets(path: Path) -> dict[str, list[Row]]:
         # They are of styles and extensions, which hold no ratings.
         warnings.simplefilter("ignore")
         try:
+            _check_bytes(path, sum(member.file_size for member in ZipFile(file).infolist()))
             for sheet in load_workbook(file, read_only=True, data_only=True).worksheets:
                 if sheet.sheet_state == "visible":
                     # Some programs store a wrong size, which would cut rows off.
                     sheet.reset_dimensions()
-                    sheets[sheet.title] = list(sheet.values)
+                    sheets[sheet.title] = list(_limited(path, map(_trimmed, sheet.values)))
+        except StudyError:
+            raise
         # Damage surfaces as whatever the zip, XML or cell parser happens to raise.
         except Exception as error:
             raise StudyError(

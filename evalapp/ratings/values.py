@@ -21,7 +21,9 @@ _SIDES = {
     **dict.fromkeys(["equal", "same", "tie", "neither", "nopreference", "nopref", "np"], "equal"),
 }
 # Forms export a point of a scale with its label, as in "4 - Good".
-_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)(?:\s*[-–:=(]\s*[^\W\d]\D*)?")
+_NUMBER = re.compile(
+    r"([-+]?(?:\d++[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)(?:\s*[-–:=(]\s*[^\W\d]\D*)?"
+)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 

@@ -1,5 +1,6 @@
 """Finding every file that a study reads, and naming what is missing before any long work."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -9,7 +10,7 @@ from conversion.corpus import (
     find_speakers,
     natural_order,
 )
-from conversion.errors import suggestion
+from conversion.errors import abridged, suggestion
 from conversion.prompts import find_prompts
 from conversion.settings import SystemSettings
 from evalapp.errors import StudyError
@@ -18,6 +19,9 @@ from evalapp.services.folders import complete_grid, find_items, require_all
 from evalapp.services.split import split_sentences
 from evalapp.study.material import FILE, SPEAKER, Item, Sample
 from evalapp.study.schema import Corpus, FolderSystem, RecordingSystem, Study, System
+
+_LONGEST_PATH = 2000
+_LONGEST_NAME = 255
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,16 @@ class Base:
     confined: bool = False
 
     def locate(self, path: str) -> Path:
-        if not self.confined:
-            return self.folder / Path(path).expanduser()
-        # Judged by its words alone, so that a refusal tells nothing of the server's files.
         parts = PureWindowsPath(path).parts
+        fits = len(path) <= _LONGEST_PATH and all(len(part) <= _LONGEST_NAME for part in parts)
+        if not self.confined:
+            if not fits:
+                raise StudyError(f"'{abridged(path, 80)}' is too long for a path. Check it.")
+            # Path.expanduser fails on a name such as '~old'.
+            return self.folder / os.path.expanduser(path)  # noqa: PTH111
+        # Judged by its words alone, so that a refusal tells nothing of the server's files.
         climbs = path.startswith("~") or any(part.startswith(".") for part in parts)
-        if not parts or PureWindowsPath(path).anchor or climbs:
+        if not parts or PureWindowsPath(path).anchor or climbs or not fits:
             raise StudyError(
                 f"'{path}' is not in the uploaded audio. A path starts with an upload's name."
             )
@@ -72,7 +80,9 @@ class Sources:
     def file_of(self, sample: Sample) -> Path:
         """The file that a sample is made from."""
         if sample.origin == FILE:
-            return self.base.locate(sample.name)
+            if not (path := self.base.locate(sample.name)).is_file():
+                raise StudyError(f"The gold sample '{sample.name}' is not a file. Check the path.")
+            return path
         if sample.origin == SPEAKER:
             return self.speakers[sample.name][sample.item.sentence]
         return self.originals[sample._replace(effect="")]

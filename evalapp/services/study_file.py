@@ -3,17 +3,29 @@
 import io
 import re
 import tomllib
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from conversion.errors import abridged
 from conversion.validation import explain
 from evalapp.errors import StudyError
 from evalapp.protocols import PROTOCOLS
 from evalapp.study.schema import Study
 
 MOST_BYTES = 1_000_000
+MOST_ENTRIES = 10_000
+MOST_TABLES = 200
+"""Systems, tests, questions or gold samples."""
+_MOST_DEPTH = 16
+
+# tomllib takes quadratic time and memory over a key of many parts, and fails on a huge number.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_ENDLESS = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{32}}|\b\d[\dA-Fa-fox_]{{1000}}")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def read_study_file(path: Path) -> tuple[Study, str]:
@@ -33,6 +45,9 @@ def study_text(content: bytes, path: Path | str) -> str:
 
 
 def parse_toml(text: str, path: Path | str = "The study file") -> dict[str, Any]:
+    if endless := _ENDLESS.search(text):
+        line = text.count("\n", 0, endless.start()) + 1
+        raise StudyError(f"{path}, line {line}: a number or a dotted key is too long. Shorten it.")
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -43,10 +58,30 @@ def parse_toml(text: str, path: Path | str = "The study file") -> dict[str, Any]
 
 def parse_study(text: str, path: Path | str) -> Study:
     """`path` names the file in a message."""
+    keys = parse_toml(text, path)
+    if fault := next(_excesses(keys, ()), None):
+        raise StudyError(f"In {path}:\n  {fault}")
     try:
-        return Study.model_validate(parse_toml(text, path), context=PROTOCOLS)
+        return Study.model_validate(keys, context=PROTOCOLS)
     except ValidationError as error:
         raise StudyError("\n  ".join([f"In {path}:", *explain(error).splitlines()])) from error
+
+
+def _excesses(value: object, keys: tuple[str, ...]) -> Iterator[str]:
+    """What is too much under any key, or cannot be stored."""
+    place = ".".join(abridged(key, 60) for key in keys if key) or "a key"
+    if len(keys) > _MOST_DEPTH:
+        yield f"{place}: the brackets are nested too deeply. Remove some."
+    elif isinstance(value, str) and (found := _UNSTORABLE.search(value)):
+        yield f"{place}: {found[0]!a} is not a character of text. Remove it."
+    elif isinstance(value, dict | list):
+        tables = isinstance(value, list) and any(isinstance(entry, dict) for entry in value)
+        most = MOST_TABLES if tables or keys == ("systems",) else MOST_ENTRIES
+        if len(value) > most:
+            yield f"{place}: there are {len(value):,} entries. Keep {most:,} at most."
+        for key, entry in value.items() if isinstance(value, dict) else product([""], value):
+            yield from _excesses(key, keys)
+            yield from _excesses(entry, (*keys, key))
 
 
 def _hint(text: str, error: tomllib.TOMLDecodeError) -> str:
