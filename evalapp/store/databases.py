@@ -30,14 +30,15 @@ class Database:
 
 def database_of(folder: Path) -> Database:
     url = os.environ.get(URL_VARIABLE)
-    return _postgresql(url) if url else _sqlite(folder / DATABASE_FILE)
+    return _postgresql(url) if url else sqlite_in(folder)
 
 
 def may_exist(folder: Path) -> bool:
     return (folder / DATABASE_FILE).exists() or bool(os.environ.get(URL_VARIABLE))
 
 
-def _sqlite(path: Path) -> Database:
+def sqlite_in(folder: Path) -> Database:
+    path = folder / DATABASE_FILE
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         # The driver's own transactions begin too late.

@@ -15,7 +15,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from evalapp.errors import StorageError
 from evalapp.resources import bundled
 from evalapp.store.audio_files import AudioFiles
-from evalapp.store.databases import BUSY_SECONDS, database_of
+from evalapp.store.databases import BUSY_SECONDS, Database, database_of
 
 Result = TypeVar("Result")
 
@@ -26,12 +26,12 @@ _PURGE_RETRY_SECONDS = 2
 class Store:
     """Created and brought up to date on opening. Safe to share among threads and processes."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, database: Database | None = None) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder = folder.resolve()
         self.audio = AudioFiles(self.folder / "audio")
         self.uploads = self.folder / "uploads"
-        self._database = database_of(self.folder)
+        self._database = database or database_of(self.folder)
         self.is_sqlite = self._database.engine.name == "sqlite"
         # SQLite makes waiting writers poll, so threads queue here instead.
         self._write_lock = threading.Lock()

@@ -1,9 +1,7 @@
 """Copying a whole database to an SQLite file and back, whichever database the site runs on."""
 
-import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +21,7 @@ from sqlalchemy import (
 
 from evalapp.errors import StorageError
 from evalapp.resources import bundled
-from evalapp.store.databases import DATABASE_FILE, URL_VARIABLE
+from evalapp.store.databases import DATABASE_FILE, sqlite_in
 from evalapp.store.engine import Store
 from evalapp.store.tables import AttemptRow, Base, PassRow, SecretRow
 
@@ -34,17 +32,9 @@ _TABLES = [table for table in Base.metadata.sorted_tables if table.name not in _
 _BATCH_ROWS = 2000
 
 
-@contextmanager
-def file_store(folder: Path) -> Iterator[Store]:
+def file_store(folder: Path) -> closing[Store]:
     """The SQLite file in `folder`, brought up to date, even where the site runs on PostgreSQL."""
-    url = os.environ.pop(URL_VARIABLE, None)
-    try:
-        store = Store(folder)
-    finally:
-        if url is not None:
-            os.environ[URL_VARIABLE] = url
-    with closing(store):
-        yield store
+    return closing(Store(folder, sqlite_in(folder.resolve())))
 
 
 def snapshot(store: Store, folder: Path) -> None:
