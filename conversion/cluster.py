@@ -1,5 +1,6 @@
 """A Dask cluster as an executor. Its workers share the audio and the cache by path."""
 
+import asyncio
 import io
 import json
 import logging
@@ -7,12 +8,13 @@ import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, KilledWorker
+import distributed
+from distributed import KilledWorker
 from distributed.versions import VersionMismatchWarning
 
 from conversion import cluster_worker
@@ -23,6 +25,8 @@ from conversion.executors import Executor, using
 from conversion.files import naming_faults
 from conversion.labels import find_labels
 from conversion.parallel import Job, Progress, Result, parallel_map
+
+dask: Any = distributed  # most of it is untyped
 
 CONNECT_SECONDS = 3
 RETURN_SECONDS = 60
@@ -49,18 +53,32 @@ def dask_cluster(address: str, inputs: Iterable[Path], claim: Path) -> Iterator[
 
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its faults are explained here
-    client: Any = Client
+    for name in "distributed", "distributed.client":  # their faults are explained here
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
+        # A client waits for ever on a port that accepts and says nothing. The thread is for
+        # callers, such as notebooks, that have an event loop running.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, _greet(address)).result()
         with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
-            client = client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+            client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # another kind of server may send anything
         raise ConversionError(
-            f"No Dask scheduler answers at {address} ({error}). Give the address that "
+            f"No Dask scheduler answers at {address}. Give the address that "
             "'dask scheduler' prints, such as tcp://HOST:8786, or leave out --scheduler."
         ) from error
     with client:
         yield client
+
+
+async def _greet(address: str) -> None:
+    security = dask.Security().get_connection_args("client")
+    async with (
+        asyncio.timeout(CONNECT_SECONDS),
+        dask.rpc(address, connection_args=security) as peer,
+    ):
+        if (await peer.identity())["type"] != "Scheduler":
+            raise ValueError(f"{address} is a worker's address")
 
 
 class Cluster(Executor):
@@ -100,11 +118,13 @@ class Cluster(Executor):
         report(label, 0, len(jobs))
         results = []
         with self._explaining():
+            # Sent once. As a large keyword it would get a key that every stage shares.
+            shared = self._client.submit(bytes, _pickled(function), pure=False)
             futures = self._client.map(
                 cluster_worker.run,
                 [_pickled(job) for job in jobs],
+                [shared] * len(jobs),
                 pure=False,
-                function=_pickled(function),
                 needs=self._needs,
                 threads=max(self.width() // max(len(jobs), 1), 1),
             )

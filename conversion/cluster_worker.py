@@ -44,7 +44,7 @@ async def check(needs: Needs) -> str | None:
     return await asyncio.to_thread(_unfitness, needs)  # so that the worker's heartbeat goes on
 
 
-def run(job: bytes, *, function: bytes, needs: Needs, threads: int) -> Reply:
+def run(job: bytes, function: bytes, *, needs: Needs, threads: int) -> Reply:
     return copy_context().run(_run, job, function, needs, threads)
 
 

@@ -13,6 +13,8 @@ def on_cluster(scheduler: str | None, inputs: Iterable[Path], claim: Path) -> It
     if scheduler is None:
         yield
         return
+    if not scheduler.rpartition(":")[2].isdecimal():
+        raise ConversionError(f"The scheduler's address is '{scheduler}'. Give it as HOST:PORT.")
     try:
         from conversion.cluster import dask_cluster
     except ModuleNotFoundError as error:

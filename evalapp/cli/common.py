@@ -55,16 +55,22 @@ scale_option = click.option(
 
 def opened_store(data: Path, *, create: bool = False) -> "Store":
     """The data folder's store, which closes when the command ends."""
+    from evalapp.services.disk import explaining_full_disk
     from evalapp.services.studies import open_store
 
-    return click.get_current_context().with_resource(closing(open_store(data, create=create)))
+    with explaining_full_disk(data):
+        return click.get_current_context().with_resource(closing(open_store(data, create=create)))
 
 
-def claimed_cache(data: Path) -> Path:
-    """The data folder's cache, which is safe from clearing until the command ends."""
+def claimed_cache(data: Path, *, create: bool = False) -> Path:
+    """The data folder's cache, which is safe from clearing until the command ends.
+
+    Records are made again if they go, so only a command that keeps audio there must `create` it.
+    """
     from conversion.cache_versions import claimed
 
-    click.get_current_context().with_resource(claimed(data / "cache"))
+    if create or (data / "cache").exists():
+        click.get_current_context().with_resource(claimed(data / "cache"))
     return data / "cache"
 
 

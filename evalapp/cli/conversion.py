@@ -99,7 +99,11 @@ def sinewave(files: tuple[Path, ...], out: Path, overwrite: bool, data: Path) ->
 
     with progress_bar() as progress, written_together([out]):
         written = conversion.sinewaves(
-            files, out, overwrite=overwrite, cache=claimed_cache(data), progress=progress
+            files,
+            out,
+            overwrite=overwrite,
+            cache=claimed_cache(data, create=True),
+            progress=progress,
         )
     _report(written, out)
 

@@ -16,6 +16,7 @@ from conversion.parallel import Progress, parallel_map
 from conversion.scheduler import on_cluster
 from evalapp.errors import StudyError
 from evalapp.services.deletion import sweep_audio
+from evalapp.services.disk import explaining_full_disk
 from evalapp.services.draft import corpus_rate, first_draft, resolve, second_draft, wanted_samples
 from evalapp.services.itinerary import expected_minutes
 from evalapp.services.measuring import measure_study, measured_files
@@ -108,7 +109,7 @@ def _build(
 
 @contextmanager
 def _storing(data: Path) -> Iterator[Store]:
-    with closing(Store(data)) as store:
+    with explaining_full_disk(data), closing(Store(data)) as store:
         try:
             with naming_faults(store.folder), store.audio.gate():
                 store.audio.condemn([])  # so that the sweep also clears killed builds' claims

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import math
+import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ from evalapp.study.schema import Study
 
 CEILING_DBFS = -1.0
 MOST_DROP_DB = 10.0
+
+_gate_queue = threading.Lock()  # waiting for a file lock means polling
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def _add_audio(store: Store, wav: bytes) -> str:
     """A new file is condemned first, so that it is swept away if no study comes to use it."""
     digest = hashlib.sha256(wav).hexdigest()
     if not store.audio.path(digest).exists():
-        with naming_faults(store.folder), store.audio.gate():
+        with _gate_queue, naming_faults(store.folder), store.audio.gate():
             store.audio.condemn([digest])
     return store.audio.add(wav)
 

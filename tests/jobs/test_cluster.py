@@ -145,6 +145,12 @@ def test_jobs_warn_fail_and_use_blas_as_they_do_here(dask, tmp_path):
         assert run(pool, blas_threads, range(4)) == [{1}] * 4
 
 
+def test_each_stage_runs_its_own_function_however_large(dask, tmp_path):
+    with dask.pool(tmp_path) as pool:
+        for letter in "abc":
+            assert run(pool, (letter * 300_000).__getitem__, range(4)) == [letter] * 4
+
+
 def test_an_interrupt_cancels_the_waiting_jobs(dask, tmp_path):
     def interrupt(label, done, total):
         if done:
@@ -183,6 +189,8 @@ def test_a_missing_cluster_is_refused(lab, scheduler, monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         words = ["build", lab.tones().study(), "--scheduler", address]
         assert f"No Dask scheduler answers at {address}" in lab.run(*words, fails=True)
+        deaf.listen()
+        assert "No Dask scheduler answers" in lab.run(*words, fails=True)
         monkeypatch.delitem(sys.modules, "conversion.cluster")
         monkeypatch.setitem(sys.modules, "distributed", None)
         assert "its 'dask' extra" in lab.run(*words, fails=True)

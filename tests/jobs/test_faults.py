@@ -145,6 +145,14 @@ def test_a_full_disk_stops_build_and_export_cleanly(lab, refusal):
     assert contents(out) != exported
 
 
+def test_a_database_fault_on_a_full_disk_says_so(lab, monkeypatch):
+    (lab.data / "evalapp.sqlite3").mkdir(parents=True)
+    assert "is full" not in lab.tones().refusal()
+    usage = shutil.disk_usage(lab.data)._replace(free=0)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    assert "is full. Free some space" in lab.refusal()
+
+
 def test_another_versions_entries_go_once_its_commands_have_ended(lab, monkeypatch):
     cache, other = lab.tones().data / "cache", "version-" + "0" * 16
     entries = [cache / name / "kind/entry.npz" for name in (other, version_name(), "console")]
