@@ -7,6 +7,7 @@ nobody. This one keeps its sockets in a selector, and makes room by closing thos
 import heapq
 import selectors
 import socket
+import threading
 import time
 from collections import deque
 from operator import attrgetter
@@ -17,6 +18,7 @@ from waitress import wasyncore
 from waitress.server import TcpWSGIServer
 
 from evalapp.web.channel import BodyLimit, Channel
+from evalapp.web.static_files import STATIC_PATH
 
 SWEEP_SECONDS = 2
 DRAIN_SECONDS = 10
@@ -34,6 +36,8 @@ class Server(TcpWSGIServer):  # type: ignore[misc]
         self.body_limit = body_limit
         self._selector = selectors.DefaultSelector()
         self._woken: deque[Channel] = deque()
+        self._instant: deque[Channel] = deque()
+        self._thread = threading.current_thread()
         about = listening.family, listening.type, listening.proto, listening.getsockname()
         super().__init__(app, {}, _sock=listening, sockinfo=about, bind_socket=False, **adjustments)
         for own in self, self.trigger:
@@ -62,8 +66,16 @@ class Server(TcpWSGIServer):  # type: ignore[misc]
         self.stopping = True
         self.pull_trigger()
 
+    def add_task(self, channel: Channel) -> None:
+        # A file from memory takes less time to send than to hand to a worker.
+        path = getattr(channel.requests[0], "path", "").removeprefix(self.adj.url_prefix)
+        if path.startswith(STATIC_PATH) and threading.current_thread() is self._thread:
+            self._instant.append(channel)
+        else:
+            super().add_task(channel)
+
     def wake_for(self, channel: Channel) -> None:
-        """The only call here for other threads."""
+        """Have the loop look at this channel again. For any thread."""
         self._woken.append(channel)
         self.pull_trigger()
 
@@ -82,6 +94,8 @@ class Server(TcpWSGIServer):  # type: ignore[misc]
                 self.trigger.handle_read()
             else:
                 self._attend(key.data, events)
+        while self._instant:
+            self._instant.popleft().service()
         while self._woken:
             self._update(self._woken.popleft())
 
