@@ -16,7 +16,7 @@ from evalapp.web.app import MOST_REQUEST_BYTES, body_limit, create_app
 from evalapp.web.loop import Server
 
 THREADS = 16
-"""Answers that wait together share a commit. More threads than this saved no more work."""
+"""Answers that wait together share a commit. With audio to send too, more threads gain nothing."""
 MOST_CONNECTIONS = 8000
 IDLE_SECONDS = 75
 """Longer than nginx keeps an unused connection, so that it never picks one that is closing."""
