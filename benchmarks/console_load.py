@@ -23,8 +23,8 @@ from study_path import EVALAPP, call, make_folders, serving, timed
 from evalapp.resources import bundled
 from evalapp.services import accounts
 from evalapp.services.arrival import Arrival
-from evalapp.services.build_jobs import cancel_build, start_build
-from evalapp.services.cards import study_card
+from evalapp.services.console.build_jobs import cancel_build, start_build
+from evalapp.services.console.cards import study_card
 from evalapp.services.deletion import delete_study
 from evalapp.services.listen import Listening
 from evalapp.store import drafts

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from benchmarks.study_path import make_folders, timed
 from evalapp.services import accounts
+from evalapp.services.console.snapshots import STAGES
 from evalapp.services.exclusion import exclude_listener, undo_exclusion
-from evalapp.services.snapshots import STAGES
 from evalapp.store.engine import Store
 from evalapp.web.app import create_app
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from evalapp.services.arrival import Arrival, Playback
+from evalapp.services.console.rehearsal import MOST_LISTENERS, latest_rehearsal, start_rehearsal
+from evalapp.services.console.workers import Workers
 from evalapp.services.listen import Listening
-from evalapp.services.rehearsal import MOST_LISTENERS, latest_rehearsal, start_rehearsal
-from evalapp.services.workers import Workers
 from evalapp.store.engine import Store
 
 ANSWERS = 200

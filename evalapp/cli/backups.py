@@ -21,7 +21,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 def backup(file: Path | None, out: Path | None, data: Path) -> None:
     """Copy the database, audio and uploads to one file, even while the site runs."""
     from evalapp.services.backup import back_up
-    from evalapp.services.upload_rules import in_units
+    from evalapp.services.uploads.rules import in_units
 
     if (file and out) or not (path := file or out):
         raise click.UsageError("Name one file to write, as in: evalapp backup site.zip")

@@ -32,7 +32,8 @@ def state(name: str, new: Literal["open", "paused", "closed"] | None, data: Path
 @data_option
 def invite(name: str, labels: tuple[str, ...], count: int, site: str, data: Path) -> None:
     """Print a personal link for each of LABELS, or all the links so far."""
-    from evalapp.services import admission, links
+    from evalapp.services import admission
+    from evalapp.services.console import links
 
     codes = admission.invite(opened_store(data), name, labels, count)
     page = f"{site.rstrip('/')}/s/{name}"

@@ -74,7 +74,7 @@ def simulate(name: str, listeners: int, data: Path) -> None:
 def delete(name: str, yes: bool, data: Path) -> None:
     """Erase a study, its answers, and the audio that only it uses."""
     from conversion.errors import counted
-    from evalapp.services.cards import study_card
+    from evalapp.services.console.cards import study_card
     from evalapp.services.deletion import delete_study, real_answer_count
 
     store = opened_store(data)

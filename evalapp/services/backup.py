@@ -10,7 +10,7 @@ from conversion.parallel import Progress
 from evalapp.errors import StorageError, StudyError
 from evalapp.services.backup_file import Manifest, check_room, pack, read_manifest
 from evalapp.services.deletion import sweep_audio
-from evalapp.services.uploads import Upload, list_uploads
+from evalapp.services.uploads.catalogue import Upload, list_uploads
 from evalapp.store import builds, transfer
 from evalapp.store.databases import DATABASE_FILE
 from evalapp.store.engine import Store

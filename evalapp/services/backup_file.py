@@ -19,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 
 from conversion.parallel import Progress
 from evalapp.errors import StudyError
-from evalapp.services.upload_rules import in_units, quoted
+from evalapp.services.uploads.rules import in_units, quoted
 from evalapp.store.databases import DATABASE_FILE
 
 FORMAT = "evalapp-backup"

@@ -2,8 +2,8 @@
 
 import shutil
 
-from evalapp.services.cards import study_card
-from evalapp.services.job_files import JobFiles
+from evalapp.services.console.cards import study_card
+from evalapp.services.console.job_files import JobFiles
 from evalapp.store import builds, erasure, tallies
 from evalapp.store.engine import Store
 

@@ -18,8 +18,8 @@ from evalapp.errors import (
 from evalapp.protocols.base import View
 from evalapp.services.admission import admit, check_room, hold, seat
 from evalapp.services.arrival import Arrival, Playback
+from evalapp.services.console.snapshots import forget_results
 from evalapp.services.itinerary import Turn, ending, turn_after
-from evalapp.services.snapshots import forget_results
 from evalapp.services.steps import describe_step
 from evalapp.services.studies import BuiltStudy, load_build
 from evalapp.store import builds, listeners, steps

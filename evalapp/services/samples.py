@@ -1,9 +1,7 @@
 """Making all of a study's audio, and bringing it to one rate and one loudness."""
 
-import hashlib
 import io
 import math
-import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +13,7 @@ from typing import NamedTuple
 from conversion.audio import Audio, encode_wav, read_audio, resample
 from conversion.errors import ConversionWarning, listing
 from conversion.executors import InTurn, executor, inner_progress
-from conversion.files import naming_faults, sync_names
+from conversion.files import sync_names
 from conversion.loudness import level, peak_dbfs
 from conversion.parallel import Progress, parallel_map
 from conversion.settings import SystemSettings
@@ -28,8 +26,6 @@ from evalapp.study.schema import Study
 
 CEILING_DBFS = -1.0
 MOST_DROP_DB = 10.0
-
-_gate_queue = threading.Lock()  # waiting for a file lock means polling
 
 
 @dataclass(frozen=True)
@@ -82,21 +78,12 @@ def make_samples(
         audio = recipe.render(draft.rate, loudness)
         wav = io.BytesIO()
         encode_wav(wav, audio)
-        return Clip(_add_audio(store, wav.getvalue()), audio.seconds)
+        return Clip(store.audio.add(wav.getvalue()), audio.seconds)
 
     stored = parallel_map(store_clip, names, label="Levelling", progress=progress)
     sync_names((store.audio.path(clip.digest) for clip in stored), store.folder)
     clips = dict(zip(names, stored, strict=True))
     return Samples({sample: clips[recipe] for sample, recipe in recipes.items()}, mcd, loudness)
-
-
-def _add_audio(store: Store, wav: bytes) -> str:
-    """A new file is condemned first, so that it is swept away if no study comes to use it."""
-    digest = hashlib.sha256(wav).hexdigest()
-    if not store.audio.path(digest).exists():
-        with _gate_queue, naming_faults(store.folder), store.audio.gate():
-            store.audio.condemn([digest])
-    return store.audio.add(wav)
 
 
 def _convert(

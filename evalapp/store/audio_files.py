@@ -3,13 +3,14 @@
 import hashlib
 import os
 import secrets
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from conversion.files import atomic_write
+from conversion.files import atomic_write, naming_faults
 
 
 class AudioFiles:
@@ -17,6 +18,7 @@ class AudioFiles:
         self._folder = folder
         self._ledger = folder.with_name("audio-ledger")
         self._condemned = self._ledger / "condemned"
+        self._gate_queue = threading.Lock()  # waiting for a file lock means polling
 
     def path(self, digest: str) -> Path:
         return self._folder / digest[:2] / f"{digest}.wav"
@@ -24,6 +26,9 @@ class AudioFiles:
     def add(self, wav: bytes) -> str:
         digest = hashlib.sha256(wav).hexdigest()
         if not self.path(digest).exists():
+            # Condemned first, so that it is swept away if no study comes to use it.
+            with self._gate_queue, naming_faults(self._folder.parent), self.gate():
+                self.condemn([digest])
             with atomic_write(self.path(digest)) as file:
                 file.write(wav)
                 # On disk before the database refers to it.

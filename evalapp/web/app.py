@@ -1,5 +1,7 @@
 """The app factory, with the headers and error replies that every route shares."""
 
+from typing import Any
+
 from flask import Flask, Request, Response, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
@@ -26,8 +28,14 @@ _HEADERS = {
 }
 
 
+class _Site(Flask):
+    def log_exception(self, exc_info: Any) -> None:
+        """By its route, since a request's own path may hold a listener's token."""
+        self.logger.error("Fault in %s %s", request.method, request.url_rule, exc_info=exc_info)
+
+
 def create_app(data: Store) -> Flask:
-    app = Flask("evalapp", template_folder=bundled("templates"), static_folder=None)
+    app = _Site("evalapp", template_folder=bundled("templates"), static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
     app.extensions["listening"] = Listening(data)
     app.register_blueprint(listener.routes)

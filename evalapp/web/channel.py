@@ -22,6 +22,7 @@ _PAST_EVERY_LIMIT = str(2**62)
 class Channel(HTTPChannel):  # type: ignore[misc]
     watched = 0
     """The events that the server's selector reports for this socket."""
+    close_when_flushed: bool
     draining = False
     """A request was too large, and the rest of it is being thrown away."""
 

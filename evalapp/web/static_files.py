@@ -45,7 +45,7 @@ def add_static_files(app: Flask) -> None:
             values.setdefault("version", current)
 
     paths = {f"{STATIC_PATH}{current}/{filename}" for filename in files}
-    app.wsgi_app = _remembering(app.wsgi_app, paths)  # type: ignore[method-assign]
+    app.wsgi_app = _remembering(app.wsgi_app, paths)  # type: ignore[assignment]
 
 
 def _remembering(app: WSGIApplication, paths: set[str]) -> WSGIApplication:

@@ -2,7 +2,7 @@ import tomllib
 
 from playwright.sync_api import expect
 
-from evalapp.services.editing import design_of, save_draft
+from evalapp.services.console.editing import design_of, save_draft
 from tests.browser.audit import audit, audit_both_ways
 from tests.console.designer import uploaded
 from tests.console.experimenter import Experimenter

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from evalapp.services.uploads import list_uploads
+from evalapp.services.uploads.catalogue import list_uploads
 from tests.browser.audit import audit_both_ways
 from tests.console.sender import zipped
 

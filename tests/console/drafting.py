@@ -3,7 +3,7 @@
 import shutil
 import time
 
-from evalapp.services.cards import study_card
+from evalapp.services.console.cards import study_card
 from evalapp.store import drafts
 from tests.support import SYSTEMS
 

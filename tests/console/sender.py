@@ -9,7 +9,8 @@ from pkgutil import resolve_name
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from conversion.audio import Audio, encode_wav
-from evalapp.services import upload_rules, upload_staging
+from evalapp.services.uploads import rules as upload_rules
+from evalapp.services.uploads import staging as upload_staging
 from tests.support import tone
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from evalapp.errors import StudyError
 from evalapp.services.build import build_draft
-from evalapp.services.build_jobs import cancel_build
-from evalapp.services.build_keeper import turns
-from evalapp.services.cards import study_card
-from evalapp.services.job_files import RUNNING, Job, JobFiles
+from evalapp.services.console.build_jobs import cancel_build
+from evalapp.services.console.build_keeper import turns
+from evalapp.services.console.cards import study_card
+from evalapp.services.console.job_files import RUNNING, Job, JobFiles
 from evalapp.store import drafts
 from tests.console.drafting import save_draft, wait_for
 from tests.support import tone, write

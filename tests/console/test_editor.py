@@ -7,8 +7,8 @@ import pytest
 from evalapp.errors import StudyError
 from evalapp.protocols import PROTOCOLS
 from evalapp.services.build import build_draft
-from evalapp.services.cards import study_card
-from evalapp.services.editing import design_of
+from evalapp.services.console.cards import study_card
+from evalapp.services.console.editing import design_of
 from tests.console.designer import Designer, uploaded
 
 

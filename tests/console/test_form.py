@@ -12,10 +12,10 @@ from evalapp.errors import StudyError
 from evalapp.protocols import PROTOCOLS
 from evalapp.protocols.mos import Mos
 from evalapp.resources import bundled
-from evalapp.services.form.changes import changed_text
-from evalapp.services.form.edits import comments, literal
-from evalapp.services.form.layout import form_of
-from evalapp.services.form.offers import Holdings
+from evalapp.services.console.form.changes import changed_text
+from evalapp.services.console.form.edits import comments, literal
+from evalapp.services.console.form.layout import form_of
+from evalapp.services.console.form.offers import Holdings
 from evalapp.services.study_file import parse_study
 from evalapp.study.schema import Study
 

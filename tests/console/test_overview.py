@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 import segno
 
-from evalapp.services.links import is_loopback
+from evalapp.services.console.links import is_loopback
+from evalapp.services.console.monitor import Monitor
 from evalapp.services.listen import Listening
-from evalapp.services.monitor import Monitor
 from evalapp.services.responses import read_responses
 from tests.console.drafting import save_draft
 from tests.support import toml_tests

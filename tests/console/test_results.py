@@ -11,11 +11,11 @@ import pytest
 from click.testing import CliRunner
 
 from evalapp.cli.results import exclude
-from evalapp.services import snapshot_job
 from evalapp.services.arrival import Arrival
+from evalapp.services.console import snapshot_job
+from evalapp.services.console.listener_list import PAGE_ROWS, list_page
+from evalapp.services.console.snapshots import forget_results, snapshots_folder
 from evalapp.services.listen import Listening
-from evalapp.services.listener_list import PAGE_ROWS, list_page
-from evalapp.services.snapshots import forget_results, snapshots_folder
 from evalapp.store import listeners
 from tests.support import SYSTEMS, identify, toml_tests
 

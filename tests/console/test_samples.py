@@ -10,8 +10,8 @@ import pytest
 from matplotlib import colormaps
 from matplotlib.image import imread
 
-from evalapp.services.drawing import draw_sample
-from evalapp.services.pictures import MOST_QUEUED
+from evalapp.services.console.drawing import draw_sample
+from evalapp.services.console.pictures import MOST_QUEUED
 from evalapp.store import builds
 from tests.support import SYSTEMS, identify, speaker_of, toml_tests, tone, write
 

@@ -13,8 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalapp.errors import StudyError
-from evalapp.services import upload_rules, upload_unpack, upload_zips
-from evalapp.services.upload_staging import begin
+from evalapp.services.uploads import rules as upload_rules
+from evalapp.services.uploads import unpack as upload_unpack
+from evalapp.services.uploads import zips as upload_zips
+from evalapp.services.uploads.staging import begin
 from tests.console.sender import WAV, InlineWorkers, requests, zipped
 
 

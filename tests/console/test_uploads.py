@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 from conversion.corpus import find_speakers
-from evalapp.services import upload_rules, upload_staging
-from evalapp.services.uploads import Row, Upload, find_upload, list_uploads, publish
+from evalapp.services.uploads import rules as upload_rules
+from evalapp.services.uploads import staging as upload_staging
+from evalapp.services.uploads.catalogue import Row, Upload, find_upload, list_uploads, publish
 from evalapp.store import drafts
 from tests.console.sender import WAV, InlineWorkers, begin, requests, upload, wav, zipped
 
@@ -145,7 +146,7 @@ def test_a_crashed_or_cancelled_job_leaves_no_audio(console, cancelled):
     if cancelled:
         console.send(url, "DELETE")
         job.set_result(
-            InlineWorkers().submit("evalapp.services.upload_job:take_in", *staged(console))
+            InlineWorkers().submit("evalapp.services.uploads.job:take_in", *staged(console))
         )
         assert not staged(console)
     else:

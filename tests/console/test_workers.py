@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from evalapp.services.workers import Workers
+from evalapp.services.console.workers import Workers
 
 
 def test_a_page_does_not_wait_for_an_upload_and_ctrl_c_ends_one_quietly(capfd):

@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 
 from benchmarks.clients import STUDY, answering
 from evalapp.errors import StorageError, StudyError
-from evalapp.services import accounts, uploads
+from evalapp.services import accounts
 from evalapp.services.backup import back_up
 from evalapp.services.deletion import delete_study
 from evalapp.services.restore import restore_backup
 from evalapp.services.results import study_results
+from evalapp.services.uploads import catalogue as uploads
 from evalapp.store import drafts, transfer
 from evalapp.store.databases import DATABASE_FILE, URL_VARIABLE
 from tests.support import Lab, on_both_databases, unavailable

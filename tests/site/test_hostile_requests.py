@@ -103,3 +103,11 @@ def test_no_request_breaks_the_server_or_the_export(lab):
     assert send("GET", "/s/%00", "").status_code == 404
     assert len(listeners) > 2
     assert lab.export()("mos/responses")["score"].isin(range(1, 6)).all()
+
+
+def test_a_fault_is_logged_without_the_listener_s_token(lab, monkeypatch, caplog):
+    lab.tones().build()
+    listener = lab.listener()
+    monkeypatch.setattr("evalapp.services.listen.accepted", None)
+    assert listener.put(None).status_code == 500
+    assert ("TypeError" in caplog.text, listener.token in caplog.text) == (True, False)

@@ -10,7 +10,7 @@ from flask_wtf.csrf import CSRFError, CSRFProtect
 from conversion.errors import ConversionError, counted
 from evalapp.errors import NoSuchError, StorageError, StudyError
 from evalapp.services import accounts
-from evalapp.services.workers import Workers
+from evalapp.services.console.workers import Workers
 from evalapp.store.engine import Store
 from evalapp.web.console import (
     building,

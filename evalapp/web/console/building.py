@@ -4,8 +4,8 @@ from flask import Blueprint, redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from evalapp.errors import NoSuchError
-from evalapp.services.build_jobs import cancel_build, start_build
-from evalapp.services.cards import study_card
+from evalapp.services.console.build_jobs import cancel_build, start_build
+from evalapp.services.console.cards import study_card
 from evalapp.web.console.context import store
 from evalapp.web.console.running import overview_part
 

@@ -5,8 +5,8 @@ from typing import cast
 from flask import current_app, request
 
 from evalapp.errors import NoSuchError
-from evalapp.services.cards import StudyCard, study_card
-from evalapp.services.workers import Workers
+from evalapp.services.console.cards import StudyCard, study_card
+from evalapp.services.console.workers import Workers
 from evalapp.store.engine import Store
 
 MOST_CONSOLE_BYTES = 4 * 1024 * 1024

@@ -18,15 +18,15 @@ from pydantic import BaseModel, ValidationError
 
 from conversion.errors import counted, listing
 from evalapp.errors import StudyError
-from evalapp.services import editing
-from evalapp.services.build_jobs import start_build
-from evalapp.services.cards import study_card
-from evalapp.services.draft_paths import holdings_of
-from evalapp.services.form.changes import changed_text
-from evalapp.services.form.layout import form_of
-from evalapp.services.review import Reviewer, problems_in
+from evalapp.services.console import editing
+from evalapp.services.console.build_jobs import start_build
+from evalapp.services.console.cards import study_card
+from evalapp.services.console.draft_paths import holdings_of
+from evalapp.services.console.form.changes import changed_text
+from evalapp.services.console.form.layout import form_of
+from evalapp.services.console.review import Reviewer, problems_in
 from evalapp.services.study_file import parse_toml, study_text
-from evalapp.services.uploads import list_uploads
+from evalapp.services.uploads.catalogue import list_uploads
 from evalapp.study.schema import UNPINNED
 from evalapp.web.console.context import store, workers
 

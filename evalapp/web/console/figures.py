@@ -5,8 +5,8 @@ from typing import Any
 from flask import current_app, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from evalapp.services.cards import StudyCard
-from evalapp.services.snapshots import Snapshots, Standing
+from evalapp.services.console.cards import StudyCard
+from evalapp.services.console.snapshots import Snapshots, Standing
 from evalapp.web.console.context import store, workers
 
 

@@ -4,9 +4,9 @@ from flask import Blueprint, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from evalapp.services import exclusion
-from evalapp.services.listener_list import list_page
-from evalapp.services.listener_record import listener_record
-from evalapp.services.snapshots import TABLES
+from evalapp.services.console.listener_list import list_page
+from evalapp.services.console.listener_record import listener_record
+from evalapp.services.console.snapshots import TABLES
 from evalapp.store.listeners import SIMULATED
 from evalapp.web.console.context import built_card, store
 from evalapp.web.console.figures import simulated, standing_of, watched_page

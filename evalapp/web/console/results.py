@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from flask.wrappers import Response
 
 from evalapp.errors import NoSuchError
-from evalapp.services.snapshots import ARCHIVE, FILES, PLOTS, TABLES, showable_folder
+from evalapp.services.console.snapshots import ARCHIVE, FILES, PLOTS, TABLES, showable_folder
 from evalapp.web.console.context import built_card, store
 from evalapp.web.console.figures import simulated, standing_of, watched_page
 

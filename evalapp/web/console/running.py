@@ -20,11 +20,12 @@ from flask.typing import ResponseReturnValue
 
 from conversion.errors import counted
 from evalapp.errors import NoSuchError, StudyError, UnknownError
-from evalapp.services import admission, links
-from evalapp.services.cards import study_card
+from evalapp.services import admission
+from evalapp.services.console import links
+from evalapp.services.console.cards import study_card
+from evalapp.services.console.monitor import Monitor
 from evalapp.services.itinerary import expected_minutes
 from evalapp.services.listen import Listening
-from evalapp.services.monitor import Monitor
 from evalapp.services.studies import BuiltStudy
 from evalapp.study.options import State
 from evalapp.web.console.context import store

@@ -6,15 +6,15 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from evalapp.errors import NoSuchError
-from evalapp.services.pictures import LEVELS_DBFS, drawn_contour, picture_file
-from evalapp.services.preview import previewed_study, start_preview
-from evalapp.services.rehearsal import (
+from evalapp.services.console.pictures import LEVELS_DBFS, drawn_contour, picture_file
+from evalapp.services.console.preview import previewed_study, start_preview
+from evalapp.services.console.rehearsal import (
     DEFAULT_LISTENERS,
     MOST_LISTENERS,
     latest_rehearsal,
     start_rehearsal,
 )
-from evalapp.services.sample_browser import ALL_SPEAKERS, sample_file, view_item
+from evalapp.services.console.sample_browser import ALL_SPEAKERS, sample_file, view_item
 from evalapp.web.console.context import built_card, store, wants_json, workers
 from evalapp.web.listener import listener_page, listening
 

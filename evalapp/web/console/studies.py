@@ -3,7 +3,7 @@
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from evalapp.services.cards import study_card, summaries
+from evalapp.services.console.cards import study_card, summaries
 from evalapp.services.deletion import delete_study, real_answer_count
 from evalapp.web.console.context import store
 

@@ -6,9 +6,10 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from conversion.corpus import AUDIO_SUFFIXES
-from evalapp.services import upload_rules as rules
-from evalapp.services import upload_staging, uploads
-from evalapp.services.upload_grid import grid_of
+from evalapp.services.uploads import catalogue as uploads
+from evalapp.services.uploads import rules
+from evalapp.services.uploads import staging as upload_staging
+from evalapp.services.uploads.grid import grid_of
 from evalapp.web.console.context import store, workers
 
 routes = Blueprint("uploads", __name__)

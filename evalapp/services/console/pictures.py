@@ -5,8 +5,8 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from evalapp.errors import StudyError
-from evalapp.services.sample_browser import console_cache, sample_file
-from evalapp.services.workers import Workers
+from evalapp.services.console.sample_browser import console_cache, sample_file
+from evalapp.services.console.workers import Workers
 from evalapp.store.engine import Store
 
 LEVELS_DBFS = (-100, -20)
@@ -33,6 +33,6 @@ def drawn_contour(store: Store, workers: Workers, name: str, digest: str) -> Pat
         if contour in _jobs and _jobs[contour].done() and (error := _jobs.pop(contour).exception()):
             raise StudyError("This sample could not be drawn. Reload to try again.") from error
         if contour not in _jobs and sum(not job.done() for job in _jobs.values()) < MOST_QUEUED:
-            job = "evalapp.services.drawing:draw_sample"
+            job = "evalapp.services.console.drawing:draw_sample"
             _jobs[contour] = workers.submit(job, audio, spectrogram, contour)
     return None

@@ -10,9 +10,9 @@ from pydantic.fields import FieldInfo
 
 from conversion.settings import DEFAULT_METHOD
 from evalapp.protocols import PROTOCOLS
-from evalapp.services.form.controls import Control, alternatives, control_for, fitted
-from evalapp.services.form.edits import KeyPath, Put
-from evalapp.services.form.offers import (
+from evalapp.services.console.form.controls import Control, alternatives, control_for, fitted
+from evalapp.services.console.form.edits import KeyPath, Put
+from evalapp.services.console.form.offers import (
     Holdings,
     Table,
     list_at,

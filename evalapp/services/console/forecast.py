@@ -16,6 +16,8 @@ from evalapp.errors import StudyError
 from evalapp.protocols.base import Protocol
 from evalapp.protocols.items import ItemProtocol
 from evalapp.protocols.sinewave import Sinewave
+from evalapp.services.console.draft_paths import without_server_paths
+from evalapp.services.console.review import Outlook, Problem, Review
 from evalapp.services.draft import (
     first_draft,
     guess_category,
@@ -23,14 +25,12 @@ from evalapp.services.draft import (
     second_draft,
     wanted_samples,
 )
-from evalapp.services.draft_paths import without_server_paths
 from evalapp.services.itinerary import expected_minutes
-from evalapp.services.review import Outlook, Problem, Review
 from evalapp.services.sizing import listeners_advice
 from evalapp.services.sources import Base, Sources, find_sources
 from evalapp.services.studies import BuiltStudy
 from evalapp.services.study_file import parse_study
-from evalapp.services.uploads import list_uploads
+from evalapp.services.uploads.catalogue import list_uploads
 from evalapp.store.engine import Store
 from evalapp.study.material import GENERATED, Clip, Material
 from evalapp.study.schema import Study

@@ -13,7 +13,7 @@ from pathlib import Path
 from conversion.errors import ConversionError, ConversionWarning
 from evalapp.errors import StudyError
 from evalapp.services.build import build_draft
-from evalapp.services.job_files import CANCELLED, DONE, FAILED, JobFiles
+from evalapp.services.console.job_files import CANCELLED, DONE, FAILED, JobFiles
 from evalapp.store import drafts
 from evalapp.store.engine import Store
 

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from conversion.settings import REGISTRIES, SystemSettings
 from evalapp.protocols.items import ROLES
-from evalapp.services.form.controls import Options
+from evalapp.services.console.form.controls import Options
 
 Table = dict[str, Any]
 

@@ -20,9 +20,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
 from evalapp.errors import NoSuchError, StorageError, StudyError
-from evalapp.services import upload_rules as rules
-from evalapp.services.uploads import STAGING, discard
-from evalapp.services.workers import Workers
+from evalapp.services.console.workers import Workers
+from evalapp.services.uploads import rules
+from evalapp.services.uploads.catalogue import STAGING, discard
 
 LISTED_AT_ONCE = 2000
 ABANDONED_SECONDS = 6 * 3600
@@ -95,7 +95,9 @@ class Staging:
             if not all(path.exists() for path in (*self._batches(), *pieces)):
                 raise StudyError(_GARBLED)
             self.report(stage="Waiting to unpack")
-            job = workers.submit("evalapp.services.upload_job:take_in", self.folder, lane="uploads")
+            job = workers.submit(
+                "evalapp.services.uploads.job:take_in", self.folder, lane="uploads"
+            )
         except BaseException:
             lock.release()
             raise

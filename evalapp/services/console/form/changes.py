@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evalapp.errors import StudyError
-from evalapp.services.form.controls import Control
-from evalapp.services.form.edits import Edit, Put, Rename, edited
-from evalapp.services.form.layout import Group, form_of
-from evalapp.services.form.offers import Holdings, method_fields, table_at
+from evalapp.services.console.form.controls import Control
+from evalapp.services.console.form.edits import Edit, Put, Rename, edited
+from evalapp.services.console.form.layout import Group, form_of
+from evalapp.services.console.form.offers import Holdings, method_fields, table_at
 from evalapp.services.study_file import parse_toml
 
 _NAMING_SYSTEMS = {"systems", "system pairs", "voices", "audio"}

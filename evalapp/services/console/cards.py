@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evalapp.errors import NoSuchError
-from evalapp.services.job_files import FAILED, Job, JobFiles
+from evalapp.services.console.job_files import FAILED, Job, JobFiles
 from evalapp.store import builds, drafts, tallies
 from evalapp.store.engine import Store
 

@@ -7,14 +7,18 @@ from sqlalchemy import Connection
 
 from conversion.errors import ConversionError
 from evalapp.errors import NoSuchError, StudyError
-from evalapp.services.build_jobs import cancel_build
-from evalapp.services.cards import study_card
-from evalapp.services.draft_paths import matched_to_uploads, without_audio, without_server_paths
-from evalapp.services.form.edits import Put, edited
-from evalapp.services.form.layout import unused
+from evalapp.services.console.build_jobs import cancel_build
+from evalapp.services.console.cards import study_card
+from evalapp.services.console.draft_paths import (
+    matched_to_uploads,
+    without_audio,
+    without_server_paths,
+)
+from evalapp.services.console.form.edits import Put, edited
+from evalapp.services.console.form.layout import unused
 from evalapp.services.starter import name_from, starter_text
 from evalapp.services.study_file import parse_toml, study_text
-from evalapp.services.uploads import SPEAKERS, SYSTEMS, find_upload
+from evalapp.services.uploads.catalogue import SPEAKERS, SYSTEMS, find_upload
 from evalapp.store import builds, drafts, steps
 from evalapp.store.engine import Store
 from evalapp.study.keys import check_name

@@ -9,7 +9,7 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from evalapp.errors import StudyError
-from evalapp.services.upload_rules import Parts, check_amount, is_kept, quoted, safe_parts
+from evalapp.services.uploads.rules import Parts, check_amount, is_kept, quoted, safe_parts
 
 # Audio packs to about half. Only silence packs this well, and no corpus has so much of it.
 MOST_RATIO = 100

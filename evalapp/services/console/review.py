@@ -10,12 +10,12 @@ from pydantic import ValidationError
 from conversion.validation import explain
 from evalapp.errors import StudyError
 from evalapp.protocols import PROTOCOLS
-from evalapp.services.draft_paths import path_fault
-from evalapp.services.form.controls import Control
-from evalapp.services.form.layout import Group, form_of
-from evalapp.services.form.offers import Holdings
+from evalapp.services.console.draft_paths import path_fault
+from evalapp.services.console.form.controls import Control
+from evalapp.services.console.form.layout import Group, form_of
+from evalapp.services.console.form.offers import Holdings
+from evalapp.services.console.workers import Workers
 from evalapp.services.study_file import parse_toml
-from evalapp.services.workers import Workers
 from evalapp.store.engine import Store
 from evalapp.study.schema import Study
 
@@ -106,7 +106,7 @@ class Reviewer:
             return Review(problems)
         with self._lock:
             if text not in self._under_way:
-                job = "evalapp.services.forecast:forecast"
+                job = "evalapp.services.console.forecast:forecast"
                 self._under_way[text] = self._workers.submit(job, self._store.folder, text)
             future = self._under_way[text]
             if len(self._under_way) > _MOST_UNDER_WAY:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evalapp.services.uploads import Row, Upload
+from evalapp.services.uploads.catalogue import Row, Upload
 
 SENTENCES_A_PAGE = 30
 MOST_ROWS = 200

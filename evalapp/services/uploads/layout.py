@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from conversion.corpus import AUDIO_SUFFIXES, speaker_names
 from evalapp.errors import StudyError
-from evalapp.services.upload_rules import EXPECTED, Parts, check_distinct, suffix_of
+from evalapp.services.uploads.rules import EXPECTED, Parts, check_distinct, suffix_of
 
 _PAIR = re.compile(r"[^-]+-[^-]+")
 _SPLIT = re.compile(r"train|eval|test|valid|dev|reference", re.IGNORECASE)

@@ -17,9 +17,8 @@ from evalapp.report.document import plain
 from evalapp.report.findings import Findings
 from evalapp.report.objective import AGAINST_SCORES
 from evalapp.report.outline import describe
-from evalapp.services.listener_list import listed
-from evalapp.services.results import Stored, read_stored, results_of
-from evalapp.services.snapshots import (
+from evalapp.services.console.listener_list import listed
+from evalapp.services.console.snapshots import (
     ARCHIVE,
     FILES,
     PLOTS,
@@ -28,6 +27,7 @@ from evalapp.services.snapshots import (
     snapshots_folder,
     stamp_of,
 )
+from evalapp.services.results import Stored, read_stored, results_of
 from evalapp.store import listeners
 from evalapp.store.engine import Store
 

@@ -6,8 +6,8 @@ from statistics import median
 from typing import NamedTuple
 
 from evalapp.services.answer_rows import FORMS, Row, listener_rows, too_fast, trial_rows
+from evalapp.services.console.listener_list import listed
 from evalapp.services.exclusion import find_listener
-from evalapp.services.listener_list import listed
 from evalapp.services.studies import load_study
 from evalapp.store import invitations, steps, trials
 from evalapp.store.engine import Store

@@ -11,9 +11,9 @@ from filelock import FileLock
 
 from conversion.files import atomic_write
 from evalapp.errors import StudyError
-from evalapp.services.sample_browser import console_cache
+from evalapp.services.console.sample_browser import console_cache
+from evalapp.services.console.workers import Workers
 from evalapp.services.studies import current_build
-from evalapp.services.workers import Workers
 from evalapp.store.engine import Store
 
 DEFAULT_LISTENERS = 20

@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from evalapp.services.job_files import (
+from evalapp.services.console.job_files import (
     CANCELLED,
     FAILED,
     POLL_SECONDS,
@@ -23,7 +23,7 @@ from evalapp.services.job_files import (
     Job,
     JobFiles,
 )
-from evalapp.services.workers import yield_to_listeners
+from evalapp.services.console.workers import yield_to_listeners
 
 MOST_AT_ONCE = 2
 _LOCK_SECONDS = 0.5  # a page that looks at the job holds its lock for an instant

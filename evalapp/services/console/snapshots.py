@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from evalapp.errors import StudyError
+from evalapp.services.console.workers import Workers
 from evalapp.services.studies import current_build
-from evalapp.services.workers import Workers
 from evalapp.store import builds, listeners
 from evalapp.store.engine import Store
 
@@ -126,7 +126,7 @@ class Snapshots:
             with self._lock:
                 if self._jobs.get((name, kind)) is job:
                     self._jobs[name, kind] = self._workers.submit(
-                        "evalapp.services.snapshot_job:make", self._store.folder, name, kind
+                        "evalapp.services.console.snapshot_job:make", self._store.folder, name, kind
                     )
             ended = False
         return Standing(snapshot, not ended, failure, has_simulated)

@@ -9,11 +9,11 @@ from typing import IO, Any, NamedTuple
 
 from conversion.parallel import Progress
 from evalapp.errors import StudyError
-from evalapp.services import upload_rules as rules
-from evalapp.services.upload_layout import lay_out
-from evalapp.services.upload_rules import Parts
-from evalapp.services.upload_staging import Staging
-from evalapp.services.upload_zips import open_member, open_zip
+from evalapp.services.uploads import rules
+from evalapp.services.uploads.layout import lay_out
+from evalapp.services.uploads.rules import Parts
+from evalapp.services.uploads.staging import Staging
+from evalapp.services.uploads.zips import open_member, open_zip
 
 MOST_DIRECTORY_BYTES = 64 * 10**6
 _BLOCK_BYTES = 1024 * 1024

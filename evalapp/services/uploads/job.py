@@ -16,10 +16,10 @@ from conversion.errors import ConversionError, ConversionWarning
 from conversion.parallel import Progress, parallel_map
 from evalapp.errors import StudyError
 from evalapp.services.folders import find_items
-from evalapp.services.upload_rules import EXPECTED
-from evalapp.services.upload_staging import Staging
-from evalapp.services.upload_unpack import unpack
-from evalapp.services.uploads import SPEAKERS, SYSTEMS, Row, Upload, publish
+from evalapp.services.uploads.catalogue import SPEAKERS, SYSTEMS, Row, Upload, publish
+from evalapp.services.uploads.rules import EXPECTED
+from evalapp.services.uploads.staging import Staging
+from evalapp.services.uploads.unpack import unpack
 
 _REPORT_SECONDS = 0.2
 _SYSTEM_NAME = re.compile(

@@ -14,7 +14,7 @@ from conversion.files import atomic_write
 from conversion.settings import MIN_WORKING_RATE
 from conversion.speaker import find_f0_range
 from conversion.vocoder import analyse, survey_f0
-from evalapp.services.pictures import LEVELS_DBFS
+from evalapp.services.console.pictures import LEVELS_DBFS
 
 # Wide-band, for the formants: the contour shows the pitch.
 _WINDOW_SECONDS = 0.008

@@ -4,9 +4,9 @@ import subprocess
 import threading
 
 from evalapp.errors import NoSuchError, StudyError
-from evalapp.services.build_keeper import launch
+from evalapp.services.console.build_keeper import launch
+from evalapp.services.console.job_files import JobFiles
 from evalapp.services.deletion import sweep_audio
-from evalapp.services.job_files import JobFiles
 from evalapp.store import drafts
 from evalapp.store.engine import Store
 

@@ -4,13 +4,13 @@ import os
 from pathlib import PureWindowsPath
 
 from evalapp.errors import StudyError
-from evalapp.services.form.controls import Control
-from evalapp.services.form.edits import Put, edited
-from evalapp.services.form.layout import form_of
-from evalapp.services.form.offers import Holdings, list_at, table_at
+from evalapp.services.console.form.controls import Control
+from evalapp.services.console.form.edits import Put, edited
+from evalapp.services.console.form.layout import form_of
+from evalapp.services.console.form.offers import Holdings, list_at, table_at
 from evalapp.services.sources import Base
 from evalapp.services.study_file import parse_toml
-from evalapp.services.uploads import list_uploads
+from evalapp.services.uploads.catalogue import list_uploads
 from evalapp.store.engine import Store
 
 _NOTHING = Holdings({}, [])

@@ -1,0 +1,1 @@
+"""What only the console needs: its forms, background jobs, and cached figures."""

@@ -1,0 +1,1 @@
+"""Audio that is sent to the console: staged, unpacked, checked and kept."""
