@@ -1,6 +1,7 @@
 """Dataclasses as named arrays, which is how caches and model files hold them without pickle."""
 
 import dataclasses
+import threading
 import typing
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,6 +19,9 @@ Arrays = dict[str, NDArray[Any]]
 
 UNREADABLE = (BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError, ZlibError)
 """What `read_arrays` and `from_arrays` raise on damaged or foreign content."""
+
+# numpy reads a header with `ast`, which in Python 3.11 fails now and then if threads overlap in it.
+_parsing = threading.Lock()
 
 
 def to_arrays(record: Any, prefix: str = "") -> Arrays:
@@ -54,4 +58,5 @@ def read_arrays(path: Path) -> Arrays:
         # numpy parses an array's header before zipfile reaches its checksum.
         if damaged := archive.zip and archive.zip.testzip():
             raise BadZipFile(damaged)
-        return dict(archive)
+        with _parsing:
+            return dict(archive)

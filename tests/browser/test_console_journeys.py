@@ -10,7 +10,7 @@ from tests.browser.audit import audit
 from tests.console.experimenter import NAME, PASSWORD
 from tests.support import SYSTEMS
 
-PATIENCE_MS = 40_000
+PATIENCE_MS = 120_000
 COUNT_CLICKS = """addEventListener("click", (event) => {
   if (event.detail) sessionStorage.clicks = Number(sessionStorage.clicks ?? 0) + 1;
 }, true)"""

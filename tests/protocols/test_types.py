@@ -123,7 +123,7 @@ def test_checks_look_like_trials_and_enter_no_score(lab, table, kinds, right, wr
         ("ccr\ncompare = [['plover', 'plover']]", "against itself"),
         ("preference\nidentical = 1", "no_preference = true"),
         ("mos\ngold = [{ audio = 'plover', expect = [6] }]", "not on its scale"),
-        ("mos\ngold = [{ audio = 'absent.wav', expect = [1] }]", "absent.wav: No such file"),
+        ("mos\ngold = [{ audio = 'absent.wav', expect = [1] }]", "'absent.wav' is not a file"),
         ("mos\nlabels = ['a', 'b']", "needs 5 labels"),
         ("mos\ntrials = 13", "only 12"),
         ("mushra\nreference = 'plover'\nanchors = [9000]", "anchors must be lower"),

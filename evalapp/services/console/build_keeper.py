@@ -31,7 +31,7 @@ _LOCK_SECONDS = 0.5  # a page that looks at the job holds its lock for an instan
 
 def launch(module: str, data: Path, name: str, **options: Any) -> subprocess.Popen[bytes]:
     """Run one of these modules on this process's own import path."""
-    command = [sys.executable, "-P", "-m", f"evalapp.services.{module}", str(data), name]
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", str(data), name]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     return subprocess.Popen(command, env=environment, **options)
 
