@@ -1,5 +1,7 @@
 """The `evalapp` command. Commands import what they need when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -22,6 +24,8 @@ from evalapp.cli import (
     study,
 )
 from evalapp.errors import StudyError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Commands(click.Group):
@@ -79,3 +83,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="evalapp")
 def main() -> None:
     """Listening tests and evaluation for voice conversion."""
+    # Looking for garbage among the imported modules, as they load and again at exit, would take
+    # a third of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

@@ -9,8 +9,8 @@ from scipy.special import stdtrit
 
 from conversion.errors import counted, listing
 from conversion.measures.coverage import MEASURES, Coverage
+from evalapp.report.csv_file import csv_bytes
 from evalapp.report.document import Table
-from evalapp.report.files import csv_bytes
 from evalapp.report.sheet import ACCENT, GRID, INK, MUTED, Drawing, Sheet, styled
 from evalapp.report.terminal import print_table
 from evalapp.stats.clustered import Floats

@@ -1,6 +1,4 @@
-"""The bytes of the exported files."""
-
-import pandas as pd
+"""The bytes of the exported report, and its plots and tables."""
 
 from evalapp.report.charts import Scatter
 from evalapp.report.document import Document
@@ -13,23 +11,6 @@ from evalapp.report.sheet import Drawing
 
 Drawings = dict[tuple[str, str], Drawing]
 """By the name of the test, or none, and the stem of the chart."""
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-def csv_bytes(table: pd.DataFrame) -> bytes:
-    """CSV in which no text can run as a spreadsheet formula. Numbers stay numbers."""
-    safe = table.rename(columns=_inert)
-    for name, column in safe.items():
-        if pd.api.types.is_string_dtype(column.dtype):
-            safe[name] = pd.Series(map(_inert, column), index=column.index, dtype=object)
-    text = safe.to_csv(index=False, lineterminator="\r\n", float_format="%.10g")
-    # Excel needs the byte order mark to read accents; without any, it would only trip others up.
-    return str(text).encode("utf-8" if text.isascii() else "utf-8-sig")
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
 def draw_all(document: Document, *, simulated: bool) -> Drawings:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from evalapp.report.files import Drawings, csv_bytes, report_files
+from evalapp.report.csv_file import csv_bytes
+from evalapp.report.files import Drawings, report_files
 from evalapp.report.findings import Findings
 from evalapp.services.out_folder import OutFolder
 from evalapp.services.results import Results, study_results

@@ -6,8 +6,8 @@ import pandas as pd
 
 from conversion.parallel import Progress
 from conversion.scoring import MEASURES, score
+from evalapp.report.csv_file import csv_bytes
 from evalapp.report.document import Table
-from evalapp.report.files import csv_bytes
 from evalapp.report.scores import scores_table
 from evalapp.services.out_folder import OutFolder
 from evalapp.stats.objective import summarise

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from evalapp.stats.analysis import ALPHA
 from evalapp.stats.clustered import Floats, GroupMeans, Indices, Spread
@@ -106,9 +106,11 @@ def proportion_summary(groups: Groups) -> pd.DataFrame:
 
 def rate_summary(groups: Groups, chance: Floats) -> pd.DataFrame:
     """Of right and wrong answers, against `chance`. The plain interval is Clopper–Pearson's."""
+    from scipy.stats import binomtest  # slow to import, and only some types need it
+
     means = groups.means
     exact = [
-        stats.binomtest(round(share * n), int(n), p)
+        binomtest(round(share * n), int(n), p)
         for share, n, p in zip(means.mean, means.n, chance, strict=True)
     ]
     low, high = np.reshape([test.proportion_ci(1 - ALPHA) for test in exact], (-1, 2)).T

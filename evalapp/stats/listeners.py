@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 
 from evalapp.stats.by_type import PAIR, Kind
+from evalapp.stats.wilcoxon import row_ranks
 
 FEWEST_ANSWERS = 8
 LOW_AGREEMENT = 0.25
@@ -93,7 +94,7 @@ def split_half(answers: pd.DataFrame, form: Kind) -> float:
     with np.errstate(invalid="ignore", divide="ignore"):
         means = np.array([(half @ sums) / (half @ counts) for half in (halves, 1 - halves)])
         means[:, np.isnan(means).any(axis=0)] = np.nan
-        ranks = stats.rankdata(means, axis=2, nan_policy="omit")
+        ranks = np.array([row_ranks(half) for half in means])
         ranked_in_both = np.isfinite(ranks[0]).sum(axis=1)
         first, second = np.nan_to_num(ranks - (ranked_in_both[:, None] + 1) / 2)
         rho = (first * second).sum(axis=1) / np.sqrt(

@@ -7,7 +7,8 @@ at a time, and up to a fifth of a second for a small one with ties; a study may 
 from functools import lru_cache
 
 import numpy as np
-from scipy import special, stats
+import pandas as pd
+from scipy import special
 
 from evalapp.stats.clustered import Floats
 
@@ -15,12 +16,17 @@ _MOST_EXACT = 50
 _MOST_EXACT_WITH_TIES = 13
 
 
+def row_ranks(values: Floats) -> Floats:
+    """Ties share their mean rank, and NaN stays. `scipy.stats` would take long to import."""
+    return pd.DataFrame(values).rank(axis=1).to_numpy()
+
+
 def wilcoxon_p(differences: Floats) -> Floats:
     """Two-sided, for each row. NaN is no value, and zeros are dropped."""
     count = np.isfinite(differences).sum(axis=1)
     sizes = np.where(np.isnan(differences) | (differences == 0), np.inf, np.abs(differences))
     kept = np.isfinite(sizes)
-    ranks = np.where(kept, stats.rankdata(sizes, axis=1), 0)
+    ranks = np.where(kept, row_ranks(sizes), 0)
     n, positive = kept.sum(axis=1), np.where(differences > 0, ranks, 0).sum(axis=1)
     squares = (ranks**2).sum(axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):

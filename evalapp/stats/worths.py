@@ -2,8 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
-from scipy.sparse.csgraph import connected_components
+from scipy import special
 
 from evalapp.stats.clustered import Floats
 
@@ -16,6 +15,8 @@ def bradley_terry(answers: pd.DataFrame, lead_of_a: pd.Series) -> tuple[pd.DataF
     none = pd.DataFrame(columns=["system", "worth"])
     if len(systems) < _FEWEST_SYSTEMS:
         return none, []
+    from scipy.sparse.csgraph import connected_components  # slow to import, as is `optimize`
+
     a, b = codes.reshape(2, -1)
     won = (np.sign(lead_of_a.to_numpy(float)) + 1) / 2
     wins = np.zeros((len(systems), len(systems)))
@@ -35,6 +36,8 @@ def bradley_terry(answers: pd.DataFrame, lead_of_a: pd.Series) -> tuple[pd.DataF
 
 
 def _log_worths(wins: Floats) -> Floats:
+    from scipy import optimize
+
     def cost(log_worth: Floats) -> tuple[float, Floats]:
         lead = log_worth[:, None] - log_worth
         upsets = wins * special.expit(-lead)

@@ -11,7 +11,7 @@ from openpyxl import Workbook
 from evalapp.errors import StudyError
 from evalapp.protocols import PROTOCOLS
 from evalapp.ratings import clean_ratings, files, read_ratings
-from evalapp.report.files import csv_bytes
+from evalapp.report.csv_file import csv_bytes
 from evalapp.services.results import study_results
 from evalapp.services.simulate import simulate_listeners
 from tests.support import VOICES, toml_tests

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from evalapp.report.files import csv_bytes
+from evalapp.report.csv_file import csv_bytes
 from tests.support import SYSTEMS, identify
 
 

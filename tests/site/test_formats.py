@@ -13,7 +13,7 @@ import pytest
 import soundfile
 
 import conversion
-from evalapp.report.files import csv_bytes
+from evalapp.report.csv_file import csv_bytes
 from evalapp.resources import bundled
 from evalapp.services.backup_file import pack
 from evalapp.services.results import study_results

@@ -6,7 +6,7 @@ from evalapp.report.comparison.outline import outline, pairs_stem
 from evalapp.report.comparison.plots import draw
 from evalapp.report.comparison.results import Comparison
 from evalapp.report.comparison.tables import distortion_table, identity_table
-from evalapp.report.files import csv_bytes
+from evalapp.report.csv_file import csv_bytes
 from evalapp.report.latex import latex_bytes
 from evalapp.report.page import html_bytes
 
