@@ -23,13 +23,25 @@ def loudness_lufs(audio: Audio) -> float:
     return summed - 10 * math.log10(samples.size / len(samples))
 
 
-def level(audio: Audio, target_lufs: float) -> Audio:
-    """`audio` without its DC offset, at `target_lufs`. Its peak may pass full scale."""
-    samples = audio.samples - audio.samples.mean()
+def level(audio: Audio, target_lufs: float, trim_db: float | None = None) -> Audio:
+    """`audio` without its DC offset, at `target_lufs`. Its peak may pass full scale.
+
+    Given what `measure_trim_db` found for the same two, it does not measure again.
+    """
+    if trim_db is None:
+        trim_db = measure_trim_db(audio, target_lufs)
+    return Audio(_at_rms(audio, target_lufs).samples * 10 ** (trim_db / 20), audio.rate)
+
+
+def measure_trim_db(audio: Audio, target_lufs: float) -> float:
     # The standard's gate at −70 LUFS is absolute, so measure near the level that will be heard.
-    samples *= 10 ** (target_lufs / 20) / samples.std()
-    gain_db = target_lufs - loudness_lufs(Audio(samples, audio.rate))
-    return Audio(samples * 10 ** (gain_db / 20), audio.rate)
+    return target_lufs - loudness_lufs(_at_rms(audio, target_lufs))
+
+
+def _at_rms(audio: Audio, dbfs: float) -> Audio:
+    samples = audio.samples - audio.samples.mean()
+    samples *= 10 ** (dbfs / 20) / samples.std()
+    return Audio(samples, audio.rate)
 
 
 def peak_dbfs(audio: Audio) -> float:

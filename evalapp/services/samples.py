@@ -14,7 +14,7 @@ from conversion.audio import Audio, encode_wav, read_audio, resample
 from conversion.errors import ConversionWarning, listing
 from conversion.executors import InTurn, executor, inner_progress
 from conversion.files import sync_names
-from conversion.loudness import level, peak_dbfs
+from conversion.loudness import level, measure_trim_db, peak_dbfs
 from conversion.parallel import Progress, parallel_map
 from conversion.settings import SystemSettings
 from conversion.stimuli import GENERATORS, low_pass
@@ -41,13 +41,13 @@ class _Recipe(NamedTuple):
     start: Path | str
     cutoff_hz: int = 0
 
-    def render(self, rate: int, loudness_lufs: float) -> Audio:
+    def render(self, rate: int) -> Audio:
         if isinstance(self.start, Path):
             audio = resample(read_audio(self.start), rate)
         else:
             generator, *arguments = self.start.split()
             audio = GENERATORS[generator](*map(int, arguments), rate=rate)
-        return level(low_pass(audio, self.cutoff_hz) if self.cutoff_hz else audio, loudness_lufs)
+        return low_pass(audio, self.cutoff_hz) if self.cutoff_hz else audio
 
 
 def make_samples(
@@ -72,10 +72,10 @@ def make_samples(
             recipe = _Recipe(made.get(plain) or sources.file_of(plain), cutoff_hz)
             name = f"{sample.name}'s {sample.item.sentence}" if plain in made else str(recipe.start)
         recipes[sample], names[recipe] = recipe, name
-    loudness = _safe_loudness(names, draft.rate, study.loudness, progress)
+    loudness, trims_db = _safe_loudness(names, draft.rate, study.loudness, progress)
 
     def store_clip(recipe: _Recipe) -> Clip:
-        audio = recipe.render(draft.rate, loudness)
+        audio = level(recipe.render(draft.rate), loudness, trims_db.get(recipe))
         wav = io.BytesIO()
         encode_wav(wav, audio)
         return Clip(store.audio.add(wav.getvalue()), audio.seconds)
@@ -147,14 +147,20 @@ def _sinewaves(
 
 def _safe_loudness(
     names: Mapping[_Recipe, str], rate: int, wanted_lufs: float, progress: Progress | None
-) -> float:
-    """`wanted_lufs`, or as much less as keeps every clip's peak under the ceiling."""
+) -> tuple[float, dict[_Recipe, float]]:
+    """`wanted_lufs`, or as much less as keeps every clip's peak under the ceiling.
 
-    def excess_db(recipe: _Recipe) -> float:
-        return peak_dbfs(recipe.render(rate, wanted_lufs)) - CEILING_DBFS
+    With the clips' trims, if they were measured at that loudness.
+    """
 
-    measured = parallel_map(excess_db, names, label="Measuring loudness", progress=progress)
-    excesses = list(zip(measured, names.values(), strict=True))
+    def measure(recipe: _Recipe) -> tuple[float, float]:
+        audio = recipe.render(rate)
+        trim_db = measure_trim_db(audio, wanted_lufs)
+        return trim_db, peak_dbfs(level(audio, wanted_lufs, trim_db)) - CEILING_DBFS
+
+    measured = parallel_map(measure, names, label="Measuring loudness", progress=progress)
+    trims_db, excesses_db = zip(*measured, strict=True)
+    excesses = list(zip(excesses_db, names.values(), strict=True))
     if faulty := [name for excess, name in excesses if not excess <= MOST_DROP_DB]:
         raise StudyError(
             f"{listing(faulty)} would clip even {MOST_DROP_DB:.0f} dB below the study's loudness. "
@@ -162,7 +168,7 @@ def _safe_loudness(
         )
     excess, peakiest = max(excesses)
     if excess <= 0:
-        return wanted_lufs
+        return wanted_lufs, dict(zip(names, trims_db, strict=True))
     loudness = math.floor(10 * (wanted_lufs - excess)) / 10
     warnings.warn(
         f"All audio is levelled to {loudness} LUFS, not {wanted_lufs:g}, "
@@ -170,4 +176,4 @@ def _safe_loudness(
         ConversionWarning,
         stacklevel=2,
     )
-    return loudness
+    return loudness, {}
