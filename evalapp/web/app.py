@@ -53,7 +53,8 @@ def create_app(data: Store) -> Flask:
 
 def body_limit(app: Flask, path: str, cookies: str) -> int:
     """The most bytes worth receiving, as far as a request's headers tell without the database."""
-    session = app.session_interface.open_session(app, Request({"HTTP_COOKIE": cookies}))
+    asking = Request({"PATH_INFO": path, "HTTP_COOKIE": cookies})
+    session = app.session_interface.open_session(app, asking)
     signed_in = "/admin/" in path and session and "pass" in session
     return MOST_CONSOLE_BYTES if signed_in else MOST_REQUEST_BYTES
 

@@ -13,6 +13,7 @@ from functools import partial
 from evalapp.errors import StudyError
 from evalapp.store.engine import Store
 from evalapp.web.app import MOST_REQUEST_BYTES, body_limit, create_app
+from evalapp.web.console import WARM_UP
 from evalapp.web.loop import Server
 
 THREADS = 16
@@ -71,6 +72,7 @@ def serving(
     # A connection may need a second file, for a long body.
     files = allow_open_files(2 * MOST_CONNECTIONS + _OWN_FILES)
     app = create_app(store)
+    app.config[WARM_UP] = True
     server = Server(
         app,
         listening,

@@ -1,11 +1,13 @@
 """Making a snapshot of a study's results, in a worker process: tables, then plots, then files."""
 
+import gc
 import json
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -32,6 +34,12 @@ from evalapp.store import listeners
 from evalapp.store.engine import Store
 
 _UNMEASURED = "There is no θst or MCD. They need the source and target speakers' own recordings."
+
+
+def warm_up() -> None:
+    """Load what a snapshot needs, which takes longer than making one."""
+    import_module("evalapp.services.export")
+    gc.freeze()  # or reading the answers would set off searches of all those modules for garbage
 
 
 def make(data: Path, name: str, kind: str) -> None:

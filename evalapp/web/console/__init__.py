@@ -2,8 +2,20 @@
 
 import hashlib
 
-from flask import Blueprint, Flask, abort, g, redirect, render_template, request, session, url_for
-from flask.sessions import SecureCookieSessionInterface
+from flask import (
+    Blueprint,
+    Flask,
+    Request,
+    abort,
+    current_app,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError, CSRFProtect
 
@@ -23,7 +35,10 @@ from evalapp.web.console import (
     studies,
     uploads,
 )
-from evalapp.web.console.context import MOST_CONSOLE_BYTES, store, wants_json
+from evalapp.web.console.context import MOST_CONSOLE_BYTES, store, wants_json, workers
+
+WARM_UP = "WARM_UP"
+"""A setting: start a worker at the first signed-in request, before any page waits for it."""
 
 _AREAS = (sign_in, studies, uploads, editor, building, samples, running, listeners, results)
 _SIGN_IN = "console.sign_in.page"
@@ -36,6 +51,10 @@ for _area in _AREAS:
 
 class _ConsoleCookie(SecureCookieSessionInterface):
     """Sent only to the console, and only over HTTPS where the site is reached by it."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        """None for a listener's request, which would pay for a signer that it never uses."""
+        return super().open_session(app, request) if "/admin" in request.path else None
 
     def get_cookie_path(self, app: Flask) -> str:
         return f"{request.script_root}/admin"
@@ -73,6 +92,8 @@ def _guard() -> ResponseReturnValue | None:
         return redirect(url_for(_SIGN_IN, next=request.path))
     if g.account:
         request.max_content_length = request.max_form_memory_size = MOST_CONSOLE_BYTES
+        if current_app.config.pop(WARM_UP, False):
+            workers().submit("evalapp.services.console.snapshot_job:warm_up")
     _csrf.protect()
     return None
 
