@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from evalapp.services.console.workers import NICENESS
 from evalapp.store.databases import URL_VARIABLE
 from tests.postgres import postgres_server
 from tests.support import Lab, unavailable
@@ -11,6 +12,9 @@ from tests.support import Lab, unavailable
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ.pop(URL_VARIABLE, None)  # the tests must never write to a real site's database
+if hasattr(os, "nice"):
+    # Or tests that run side by side would starve the console's workers, which give way to others.
+    os.nice(max(NICENESS - 1 - os.nice(0), 0))
 
 
 @pytest.fixture(scope="session")

@@ -15,11 +15,9 @@ POLICY = "Content Security Policy"
 
 @pytest.fixture(scope="session")
 def browser():
-    names = [
-        os.environ.get("EVALAPP_TEST_BROWSER", "chromium"),
-        "chromium-browser",
-        "google-chrome",
-    ]
+    # The headless shell needs little more than half the processor time.
+    first = os.environ.get("EVALAPP_TEST_BROWSER", "chromium-headless-shell")
+    names = [first, "chromium", "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     if not path:
         unavailable("Chromium is not on the PATH, and EVALAPP_TEST_BROWSER does not name it")

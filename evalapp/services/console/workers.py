@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 Lane = Literal["pages", "uploads", "rehearsals"]
 
-_NICENESS = 10
+NICENESS = 10
 
 
 class Workers:
@@ -44,7 +44,7 @@ class Workers:
 
 def yield_to_listeners() -> None:
     if hasattr(os, "nice"):
-        os.nice(_NICENESS)
+        os.nice(max(NICENESS - os.nice(0), 0))
 
 
 def _start() -> None:
