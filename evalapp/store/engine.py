@@ -18,6 +18,8 @@ from evalapp.store.audio_files import AudioFiles
 from evalapp.store.databases import BUSY_SECONDS, Database, database_of
 
 Result = TypeVar("Result")
+_Waiting = tuple[Callable[[Connection], Any], Future[Any]]
+_Reply = tuple[Callable[[Any], None], object]
 
 _PURGE_WAIT_MS = 50
 _PURGE_RETRY_SECONDS = 2
@@ -35,7 +37,7 @@ class Store:
         self.is_sqlite = self._database.engine.name == "sqlite"
         # SQLite makes waiting writers poll, so threads queue here instead.
         self._write_lock = threading.Lock()
-        self._waiting: deque[tuple[Callable[[Connection], Any], Future[Any]]] = deque()
+        self._waiting: deque[_Waiting] = deque()
         self._writer = ThreadPoolExecutor(1, "writer")
         self._purge: threading.Timer | None = None
         try:
@@ -56,7 +58,10 @@ class Store:
             yield connection
 
     def write_together(self, work: Callable[[Connection], Result]) -> Result:
-        """As `work` in a `write` block, but sharing one commit with whatever else is waiting."""
+        """As `work` in a `write` block, but sharing one commit with whatever else is waiting.
+
+        It may be undone and run again, so it must change nothing but the database.
+        """
         outcome: Future[Result] = Future()
         self._waiting.append((work, outcome))
         self._writer.submit(self._write_waiting)
@@ -92,18 +97,9 @@ class Store:
         batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
         if not batch:
             return
-        replies: list[tuple[Callable[[Any], None], object]] = []
         try:
             with self.write() as connection:
-                for work, outcome in batch:
-                    connection.exec_driver_sql("SAVEPOINT work")
-                    try:
-                        replies.append((outcome.set_result, work(connection)))
-                    except Exception as error:
-                        if _is_outage(error):
-                            raise
-                        connection.exec_driver_sql("ROLLBACK TO work")
-                        replies.append((outcome.set_exception, error))
+                replies = _work_through(connection, batch)
         except Exception as error:
             replies = [(outcome.set_exception, error) for _, outcome in batch]
         for send, reply in replies:
@@ -144,6 +140,37 @@ class Store:
                 raise StorageError(
                     f"{self.folder} was made by a newer evalapp. Upgrade to open it. ({error})"
                 ) from error
+
+
+def _work_through(connection: Connection, batch: list[_Waiting]) -> list[_Reply]:
+    """Work that fails is undone alone. Few do, so each gets a savepoint only on a second try."""
+    try:
+        return _undoing_on_failure(
+            connection,
+            lambda _: [(outcome.set_result, work(connection)) for work, outcome in batch],
+        )
+    except Exception as error:
+        if _is_outage(error):
+            raise
+    replies: list[_Reply] = []
+    for work, outcome in batch:
+        try:
+            replies.append((outcome.set_result, _undoing_on_failure(connection, work)))
+        except Exception as error:
+            if _is_outage(error):
+                raise
+            replies.append((outcome.set_exception, error))
+    return replies
+
+
+def _undoing_on_failure(connection: Connection, work: Callable[[Connection], Result]) -> Result:
+    connection.exec_driver_sql("SAVEPOINT work")
+    try:
+        return work(connection)
+    except Exception as error:
+        if not _is_outage(error):
+            connection.exec_driver_sql("ROLLBACK TO work")
+        raise
 
 
 def _is_outage(error: Exception) -> bool:
