@@ -1,9 +1,10 @@
 PYTHON ?= python3
+SHARED ?= ../shared
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo install test
+.PHONY: bench demo install test
 
 demo: install
 	$(BIN)/evalapp demo
@@ -15,7 +16,11 @@ test: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 4 --dist loadfile
+	$(BIN)/python -m compileall -q evalapp conversion benchmarks
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 5 --dist loadfile --no-loadscope-reorder
+
+bench: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks --shared "$(SHARED)"
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "evalapp needs Python 3.11 or newer, as in: make PYTHON=python3.12")'

@@ -16,16 +16,16 @@ import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from benchmarks.study_path import EVALAPP, make_folders
+from benchmarks.inputs import STUDY, write_study
+from benchmarks.measure import EVALAPP
 
 HOST = "127.0.0.1"
-STUDY = "bench"
 # As in static/listen/server.js.
 TIMEOUT_SECONDS, FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 10, 0.3, 4
 
@@ -36,17 +36,6 @@ Scores = dict[str, list[int]]
 def command(data: Path, *words: object) -> str:
     line = [*EVALAPP, *map(str, words), "--data", str(data)]
     return subprocess.run(line, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def write_study(folder: Path, name: str = STUDY, systems: int = 4, sentences: int = 30) -> Path:
-    """One MOS test of every sample, made from the demo's sentences of about 3 s."""
-    make_folders(folder / name, systems, sentences)
-    lines = [f'name = "{name}"', "[recruiting]", 'participant = "id"', "[systems]"]
-    lines += [f'system{n} = {{ folder = "{name}/system{n}" }}' for n in range(systems)]
-    lines += ["[[tests]]", 'type = "mos"', 'name = "quality"', f"trials = {systems * sentences}"]
-    path = folder / f"{name}.toml"
-    path.write_text("\n".join(lines), "utf-8")
-    return path
 
 
 def build_study(folder: Path, systems: int = 4, sentences: int = 30) -> Path:
@@ -76,8 +65,15 @@ def scores_in(export: Path) -> Scores:
 class Server:
     """`evalapp serve` on loopback. Started again, it keeps its port."""
 
-    def __init__(self, data: Path, *options: str, **popen_options: Any) -> None:
-        self._line = [*EVALAPP, "serve", "--data", str(data), *options]
+    def __init__(
+        self,
+        data: Path,
+        *options: str,
+        command: str = "serve",
+        program: Sequence[str] = EVALAPP,
+        **popen_options: Any,
+    ) -> None:
+        self._line = [*program, command, "--data", str(data), *options]
         self._popen_options = popen_options
         self.port = 0
 
@@ -86,7 +82,8 @@ class Server:
         self.process = subprocess.Popen(
             line, stdout=subprocess.PIPE, text=True, **self._popen_options
         )
-        self.port = int(re.findall(rf"{HOST}:(\d+)", self.process.stdout.readline())[0])
+        addresses = (re.search(rf"{HOST}:(\d+)", line) for line in self.process.stdout)
+        self.port = int(next(filter(None, addresses))[1])
         return self
 
     def kill(self) -> None:
@@ -165,6 +162,26 @@ class Crowd:
             if self.acknowledged.get(name) != stored.get(name)
         ]
 
+    @contextmanager
+    def running(self, listeners: int) -> Iterator[Self]:
+        """Keep listeners answering, in another thread, until the block ends."""
+
+        async def listener() -> None:
+            with closing(Connection(self.port)) as connection:
+                await self.listen(connection, connection)
+
+        async def everyone() -> None:
+            await asyncio.gather(*(listener() for _ in range(listeners)))
+
+        self.stopping = False
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(asyncio.run, everyone())
+            try:
+                yield self
+            finally:
+                self.stopping = True
+            running.result()
+
     async def request(
         self, connection: Connection, route: str, method: str, path: str, body: object = None
     ) -> bytes:
@@ -216,24 +233,7 @@ class Crowd:
             step = json.loads(reply)["step"]
 
 
-@contextmanager
 def answering(
     port: int, listeners: int = 16, pause_seconds: float = 0, *, audio: bool = True
-) -> Iterator[Crowd]:
-    """Keep listeners answering, in another thread, until the block ends."""
-    crowd = Crowd(port, pause_seconds, audio=audio)
-
-    async def listener() -> None:
-        with closing(Connection(port)) as connection:
-            await crowd.listen(connection, connection)
-
-    async def everyone() -> None:
-        await asyncio.gather(*(listener() for _ in range(listeners)))
-
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(asyncio.run, everyone())
-        try:
-            yield crowd
-        finally:
-            crowd.stopping = True
-        running.result()
+) -> AbstractContextManager[Crowd]:
+    return Crowd(port, pause_seconds, audio=audio).running(listeners)

@@ -1,9 +1,5 @@
-"""Kill the server again and again under load, and look for every acknowledged answer.
+"""Kill the server again and again under load, and look for every acknowledged answer."""
 
-python -m benchmarks.kills [--kills 20] [--listeners 32]
-"""
-
-import argparse
 import random
 import sqlite3
 import sys
@@ -12,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.clients import Crowd, Server, answering, build_study, exported
+from benchmarks.measure import table
 from evalapp.store.databases import DATABASE_FILE
 
 
@@ -32,25 +29,21 @@ def integrity(data: Path) -> str:
     return "; ".join(" ".join(map(str, row)) for row in found)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=20)
-    parser.add_argument("--listeners", type=int, default=32)
-    options = parser.parse_args()
+def report(kills: int = 20, listeners: int = 32) -> None:
     with tempfile.TemporaryDirectory() as folder:
         data = build_study(Path(folder))
-        crowd = kill_under_load(data, options.kills, options.listeners)
+        crowd = kill_under_load(data, kills, listeners)
         verdict, stored = integrity(data), exported(data)
     wrong = crowd.differences(stored)
-    print(
-        "| Kills | Retries | Refused | Acknowledged | Exported | Listeners who differ | Integrity |"
-    )
-    print("|---|---|---|---|---|---|---|")
-    figures = options.kills, crowd.errors.total(), len(crowd.refusals), crowd.answers
-    figures += sum(map(len, stored.values())), len(wrong), verdict
-    print("|", " | ".join(map(str, figures)), "|")
-    sys.exit("\n".join([*crowd.refusals, *wrong, *[verdict] * (verdict != "ok")]) or None)
-
-
-if __name__ == "__main__":
-    main()
+    figures = {
+        "Kills": kills,
+        "Retries": crowd.errors.total(),
+        "Refused": len(crowd.refusals),
+        "Acknowledged": crowd.answers,
+        "Exported": sum(map(len, stored.values())),
+        "Listeners who differ": len(wrong),
+        "Integrity": verdict,
+    }
+    table(figures, [figures.values()])
+    if faults := [*crowd.refusals, *wrong, *[verdict] * (verdict != "ok")]:
+        sys.exit("\n".join(faults))

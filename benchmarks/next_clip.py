@@ -1,20 +1,19 @@
 """How soon after an answer's acknowledgement the next clip can play, with added latency.
 
-    python benchmarks/next_clip.py
-
-Chromium takes the demo's first test with 100 ms added to every request, and presses Play as soon
-as each trial shows.
+Chromium takes ten trials with 100 ms added to every request, and presses Play as soon as each
+trial shows.
 """
 
-import re
 import shutil
 import statistics
-import subprocess
-import sys
-import tempfile
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.clients import HOST, Server
+from benchmarks.inputs import STUDY
+from benchmarks.workload import Workloads
+
+CLIPS = 10
 LATENCY_MS = 100
 WATCH = """
 window.waits = [];
@@ -34,10 +33,10 @@ new MutationObserver(() => document.querySelector("[data-state=idle]:not([data-h
 """
 
 
-def measure(link: str) -> None:
+def measure(link: str, chromium: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+            executable_path=chromium, args=["--disable-background-networking"]
         )
         page = browser.new_page()
         network = page.context.new_cdp_session(page)
@@ -49,25 +48,20 @@ def measure(link: str) -> None:
         size = page.evaluate(
             "performance.getEntries().reduce((n, e) => n + (e.decodedBodySize ?? 0), 0)"
         )
-        while "Part 2" not in page.locator("h1").inner_text():
+        while page.evaluate("waits.length") < CLIPS:
             step = page.locator("#view").get_attribute("data-step")
             page.locator(".choice, .primary").first.click(delay=500)
             page.wait_for_selector(f"#view:not([data-step='{step}'])")
         waits = page.evaluate("waits")
-    print(f"HTML, CSS and JS: {size / 1000:.0f} KB")
-    print(f"{len(waits)} clips: median {statistics.median(waits):.0f} ms, most {max(waits):.0f} ms")
+    print(
+        f"Over {len(waits)} clips: median {statistics.median(waits):.0f} ms, at most "
+        f"{max(waits):.0f} ms. The page's HTML, CSS and JavaScript are {size / 1000:.0f} KB.\n"
+    )
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as data:
-        command = [sys.executable, "-m", "evalapp", "demo", "--port", "0", "--data", data]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                links = (re.search(r"http://\S+/s/demo", line) for line in server.stdout)
-                measure(next(filter(None, links))[0])
-            finally:
-                server.kill()
-
-
-if __name__ == "__main__":
-    main()
+def report(workloads: Workloads) -> None:
+    if not (chromium := shutil.which("chromium")):
+        print("Left out: chromium is not on the PATH.\n")
+        return
+    with Server(workloads[0].fresh_data("browser")) as server:
+        measure(f"http://{HOST}:{server.port}/s/{STUDY}?id=browser", chromium)
