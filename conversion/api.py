@@ -44,7 +44,9 @@ def train(
     form = parameterisation(chosen, min(recording.rate for recording in recordings.values()))
     pairs = [(recordings[first], recordings[second]) for first, second in paths]
     with serial_blas():
-        return Trainer(pairs, form, Cache(cache), progress).system(chosen)
+        trainer = Trainer(pairs, form, Cache(cache), progress)
+        trainer.warn_of_mismatches()
+        return trainer.system(chosen)
 
 
 def convert(

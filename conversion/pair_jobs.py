@@ -62,7 +62,8 @@ def _analyse(cache: Path, file: tuple[Recording, Parameterisation, F0Range]) -> 
 
 def align_pair(job: PairJob, progress: Progress | None = None) -> None:
     """Keep in the cache the alignments that the job's systems share, and warn of mismatches."""
-    trainer = Trainer(job.train, job.form, Cache(job.cache), progress)
+    trainer = trainer_of(job, progress)
+    trainer.warn_of_mismatches()
     Bench(trainer, job.test, job.cache, progress).warn_of_mismatches()
     for scheme in dict.fromkeys(s.scheme for s in job.systems.values() if s):
         if scheme != Scheme():
@@ -70,14 +71,8 @@ def align_pair(job: PairJob, progress: Progress | None = None) -> None:
                 trainer.data(scheme)
 
 
-class _AlignedTrainer(Trainer):
-    def _report_mismatches(self) -> None:
-        """`align_pair` has."""
-
-
 def trainer_of(job: PairJob, progress: Progress | None = None) -> Trainer:
-    """For the stages after `align_pair`."""
-    return _AlignedTrainer(job.train, job.form, Cache(job.cache), progress)
+    return Trainer(job.train, job.form, Cache(job.cache), progress)
 
 
 def split_systems(job: PairJob, shares: int) -> list[PairJob]:

@@ -69,7 +69,14 @@ class Trainer:
         )
         self.alignment = cache.record(Alignment, self.key, self._align)
         self._alignments = {Scheme(): self.alignment}
-        self._report_mismatches()
+
+    def warn_of_mismatches(self) -> None:
+        mismatched = [self._pairs[n] for n in self.alignment.mismatched]
+        consequence = "They are left out of training."
+        if len(mismatched) == len(self._pairs):
+            consequence = "No pair does better, so all are used: check that the texts are the same."
+        for pair in mismatched:
+            warn_of_mismatch(pair, consequence)
 
     def analyse(self, pair: Pair) -> Utterances:
         """Any sentence by these speakers, within the F0 ranges of their training sentences."""
@@ -154,14 +161,6 @@ class Trainer:
 
     def _align(self) -> Alignment:
         return align(self._utterances, self._progress)
-
-    def _report_mismatches(self) -> None:
-        mismatched = [self._pairs[n] for n in self.alignment.mismatched]
-        consequence = "They are left out of training."
-        if len(mismatched) == len(self._pairs):
-            consequence = "No pair does better, so all are used: check that the texts are the same."
-        for pair in mismatched:
-            warn_of_mismatch(pair, consequence)
 
     def _part(self, name: str, inputs: str, scheme: Scheme, options: dict[str, Any]) -> Any:
         key, kind = key_of(name, inputs), part_class(name)
