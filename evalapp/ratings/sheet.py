@@ -1,6 +1,5 @@
 """The cells under a row of headers, as text, and the messages that point into them."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
@@ -9,17 +8,16 @@ import pandas as pd
 
 from conversion.errors import counted
 from evalapp.errors import StudyError
+from evalapp.formulas import unguarded
 from evalapp.ratings.request import OPTIONAL
 
-# Exports put an apostrophe before whatever a spreadsheet would run as a formula.
-_INERT = re.compile(r"^'(?=[=+\-@\t\r])")
 # Pasted text brings characters that nobody can see.
 _INVISIBLE = str.maketrans({"\ufeff": "", "\u200b": "", "\xa0": " "})
 
 
 def text_of(cell: object) -> str:
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", _INERT.sub("", cell.translate(_INVISIBLE)).strip())
+        return unicodedata.normalize("NFC", unguarded(cell.translate(_INVISIBLE)).strip())
     if pd.isna(cell) is True:
         return ""
     # A gap turns a column of whole numbers into floats, and listener 7 is not "7.0".

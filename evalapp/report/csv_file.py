@@ -2,19 +2,15 @@
 
 import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+from evalapp.formulas import guarded
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
     """CSV in which no text can run as a spreadsheet formula. Numbers stay numbers."""
-    safe = table.rename(columns=_inert)
+    safe = table.rename(columns=guarded)
     for name, column in safe.items():
         if pd.api.types.is_string_dtype(column.dtype):
-            safe[name] = pd.Series(map(_inert, column), index=column.index, dtype=object)
+            safe[name] = pd.Series(map(guarded, column), index=column.index, dtype=object)
     text = safe.to_csv(index=False, lineterminator="\r\n", float_format="%.10g")
     # Excel needs the byte order mark to read accents; without any, it would only trip others up.
     return str(text).encode("utf-8" if text.isascii() else "utf-8-sig")
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

@@ -83,7 +83,7 @@ def test_invitations_are_listed_and_safe_in_a_spreadsheet(lab, console):
     sheet = console.get(f"{STUDY}/invitations.csv").data.decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(sheet)))
     used = [(row["label"], row["used"]) for row in rows]
-    assert used == [("'=1+1", "0"), ("'<b>Zoë, B", "0"), (label, "1")]
+    assert used == [("'=1+1", "0"), ("<b>Zoë, B", "0"), (label, "1")]
     assert rows[-1]["link"] == link.replace("127.0.0.1:8000", "localhost")
     page = console.get(STUDY).text
     assert "1 of 3 used" in page

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from evalapp.formulas import guarded
 from evalapp.services.studies import current_build
 from evalapp.store import invitations
 from evalapp.store.engine import Store
@@ -57,5 +58,5 @@ def invitation_sheet(store: Store, name: str, page: str) -> bytes:
     writer = csv.writer(sheet)
     writer.writerow(Invitation._fields)
     for label, link, used in list_invitations(store, name, page).rows:
-        writer.writerow([label if label[:1].isalnum() else f"'{label}", link, int(used)])
+        writer.writerow([guarded(label), link, int(used)])
     return sheet.getvalue().encode("utf-8-sig")
