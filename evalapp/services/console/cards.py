@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from evalapp.errors import NoSuchError
+from evalapp.protocols import PROTOCOLS
 from evalapp.services.console.job_files import FAILED, Job, JobFiles
 from evalapp.store import builds, drafts, tallies
 from evalapp.store.engine import Store
@@ -15,7 +16,6 @@ class StudyCard(NamedTuple):
     status: str
     """`draft`, `building`, `failed`, or else `state`."""
     built: bool
-    has_draft: bool
     state: str | None
     """What listeners meet, even during a rebuild: `ready`, `open`, `paused` or `closed`."""
     job: Job | None
@@ -48,7 +48,7 @@ def study_card(store: Store, name: str) -> StudyCard:
         status = "building"
     else:
         status = state or ("failed" if job and job.stage == FAILED else "draft")
-    return StudyCard(name, status, bool(build), draft is not None, state, job, changed, by_command)
+    return StudyCard(name, status, bool(build), state, job, changed, by_command)
 
 
 def summaries(store: Store) -> list[Summary]:
@@ -59,7 +59,7 @@ def summaries(store: Store) -> list[Summary]:
     for name in names:
         with suppress(NoSuchError), store.read() as connection:  # it may be deleted meanwhile
             build = builds.heading(connection, name)
-            tests = _test_types(build.study_file if build else texts.get(name, ""))
+            tests = _test_labels(build.study_file if build else texts.get(name, ""))
             finished = tallies.finished(connection, build.id) if build else 0
             answers = tallies.answers(connection, name)
             found.append(Summary(study_card(store, name), tests, finished, answers))
@@ -72,7 +72,8 @@ def _keys(study_file: str) -> dict[str, Any]:
     return {}
 
 
-def _test_types(study_file: str) -> list[str]:
+def _test_labels(study_file: str) -> list[str]:
     tests = _keys(study_file).get("tests")
     tables = [test for test in tests if isinstance(test, dict)] if isinstance(tests, list) else []
-    return [str(table["type"]).lower() for table in tables if "type" in table]
+    types = (str(table["type"]).lower() for table in tables if "type" in table)
+    return [(kind in PROTOCOLS and PROTOCOLS[kind].label) or kind for kind in types]
