@@ -33,11 +33,10 @@ def state(name: str, new: Literal["open", "paused", "closed"] | None, data: Path
 def invite(name: str, labels: tuple[str, ...], count: int, site: str, data: Path) -> None:
     """Print a personal link for each of LABELS, or all the links so far."""
     from evalapp.services import admission
-    from evalapp.services.console import links
 
     codes = admission.invite(opened_store(data), name, labels, count)
     page = f"{site.rstrip('/')}/s/{name}"
     for label, code in codes.items():
-        click.echo(f"{label}\t{links.personal_link(page, code)}")
+        click.echo(f"{label}\t{admission.personal_link(page, code)}")
     if not codes:
         click.echo(f"'{name}' has no invitations. Give some labels, or --count.", err=True)

@@ -114,3 +114,7 @@ def invite(store: Store, name: str, labels: Sequence[str], count: int) -> dict[s
         invitations.add(connection, name, [label for label in wanted if label not in earlier])
         rows = invitations.of_study(connection, name)
     return {row.label: row.code for row in rows if row.label in wanted or not wanted}
+
+
+def personal_link(page: str, code: str) -> str:
+    return f"{page}?invitation={code}"

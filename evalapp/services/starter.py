@@ -13,8 +13,8 @@ from conversion.corpus import find_sentences, find_speakers, natural_order
 from conversion.errors import ConversionWarning, listing
 from evalapp.errors import StudyError
 from evalapp.resources import bundled
-from evalapp.services.console.form.edits import key_literal, literal
 from evalapp.services.split import default_split
+from evalapp.services.toml_literals import key_literal, literal
 from evalapp.study.keys import check_name
 
 

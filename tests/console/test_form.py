@@ -13,10 +13,11 @@ from evalapp.protocols import PROTOCOLS
 from evalapp.protocols.mos import Mos
 from evalapp.resources import bundled
 from evalapp.services.console.form.changes import changed_text
-from evalapp.services.console.form.edits import comments, literal
+from evalapp.services.console.form.edits import comments
 from evalapp.services.console.form.layout import form_of
 from evalapp.services.console.form.offers import Holdings
 from evalapp.services.study_file import parse_study
+from evalapp.services.toml_literals import literal
 from evalapp.study.schema import Study
 
 HOLDINGS = Holdings({"speech": ["cori", "john", "ljspeech", "norman"]}, ["made/one"])

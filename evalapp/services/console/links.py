@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from evalapp.formulas import guarded
+from evalapp.services.admission import personal_link
 from evalapp.services.studies import current_build
 from evalapp.store import invitations
 from evalapp.store.engine import Store
@@ -30,10 +31,6 @@ class Invitations(NamedTuple):
 def public_link(page: str, participant: str | None) -> str:
     """An unknown platform's ID is left empty, as a made-up one would be shared by everybody."""
     return f"{page}?{participant}={_PLACEHOLDERS.get(participant, '')}" if participant else page
-
-
-def personal_link(page: str, code: str) -> str:
-    return f"{page}?invitation={code}"
 
 
 def is_loopback(link: str) -> bool:

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from evalapp.services.console.form.edits import KeyPath, literal
+from evalapp.services.console.form.edits import KeyPath
+from evalapp.services.toml_literals import literal
 
 MOST_CHECKBOXES = 45
 _PATHS = {"uploads", "folders", "files", "audio"}

@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 import tomlkit
 from tomlkit.items import AoT
 
+from evalapp.services.toml_literals import key_literal, literal
+
 KeyPath = tuple[str | int, ...]
 
 _STRING_OR_COMMENT = re.compile(
@@ -56,22 +58,6 @@ def edited(text: str, edits: Sequence[Edit]) -> str:
             return result
     lines = [*comments(text), *(f"{key_literal(k)} = {literal(v)}" for k, v in wanted.items())]
     return "".join(f"{line}\n" for line in lines)
-
-
-def literal(value: Any) -> str:
-    """`value` as TOML, on one line."""
-    if isinstance(value, dict):
-        pairs = ", ".join(f"{key_literal(key)} = {literal(own)}" for key, own in value.items())
-        return f"{{ {pairs} }}" if pairs else "{}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(literal, value))}]"
-    if isinstance(value, str | bool):  # TOML writes these as JSON does, but for one character
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-    return str(value)
-
-
-def key_literal(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else literal(key)
 
 
 def comments(text: str) -> list[str]:
