@@ -17,6 +17,10 @@ from evalapp.services.split import default_split
 from evalapp.services.toml_literals import key_literal, literal
 from evalapp.study.keys import check_name
 
+_NEXT_STEPS = (
+    "# Build this with 'evalapp build', then run 'evalapp serve'. Paths are relative to this file."
+)
+
 
 def write_starter(
     out: Path, *, corpus: Path | None, samples: Path | None, name: str | None = None
@@ -30,7 +34,7 @@ def write_starter(
     folder = (corpus or samples or Path()).resolve()
     text = starter_text(name or name_from(folder.name), out.parent, corpus=corpus, samples=samples)
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(text, encoding="utf-8")
+    out.write_text(f"{_NEXT_STEPS}\n\n{text}", encoding="utf-8")
 
 
 def name_from(words: str) -> str:

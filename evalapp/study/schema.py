@@ -45,7 +45,11 @@ class Corpus(Settings):
         ..., "Corpus", "An upload with a folder for each speaker.", common=True, offers="uploads"
     )
     pairs: Pairs = shown(
-        [], "Speaker pairs", "Each is source:target.", common=True, offers="speaker pairs"
+        [],
+        "Speaker pairs",
+        "Each converts the first speaker into the second.",
+        common=True,
+        offers="speaker pairs",
     )
     train: Selection | None = shown(
         None, "Training sentences", "How many, or their ids. By default, up to 20.", common=True
