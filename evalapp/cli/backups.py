@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING
 import click
 
 from conversion.errors import counted
-from evalapp.cli.common import data_option, opened_store, progress_bar
+from evalapp.cli.common import EXISTING_FILE, FILE, data_option, opened_store, progress_bar
 
 if TYPE_CHECKING:
     from evalapp.services.backup_file import Manifest
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command()
-@click.argument("file", type=_FILE, required=False)
-@click.option("--out", type=_FILE, help="Another way to give FILE.")
+@click.argument("file", type=FILE, required=False)
+@click.option("--out", type=FILE, help="Another way to give FILE.")
 @data_option
 def backup(file: Path | None, out: Path | None, data: Path) -> None:
     """Copy the database, audio and uploads to one file, even while the site runs."""
@@ -32,7 +30,7 @@ def backup(file: Path | None, out: Path | None, data: Path) -> None:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=EXISTING_FILE)
 @data_option
 def restore(file: Path, data: Path) -> None:
     """Return a backup to a new data folder, or a new database."""

@@ -1,4 +1,4 @@
-"""What the commands share: the data folder, KEY=VALUE options and the progress bar."""
+"""What the commands share: the data folder, kinds of option and the progress bar."""
 
 import sys
 from collections.abc import Iterator
@@ -13,9 +13,13 @@ from conversion.parallel import Progress
 if TYPE_CHECKING:
     from evalapp.store.engine import Store
 
+FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
 data_option = click.option(
     "--data",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     default="evalapp-data",
     envvar="EVALAPP_DATA",
     show_default=True,

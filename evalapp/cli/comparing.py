@@ -5,13 +5,17 @@ from pathlib import Path
 import click
 
 from conversion.errors import counted
-from evalapp.cli.common import data_option, parse_keys, progress_bar, scheduler_option
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
+from evalapp.cli.common import (
+    FOLDER,
+    data_option,
+    parse_keys,
+    progress_bar,
+    scheduler_option,
+)
 
 
 @click.command()
-@click.argument("corpus", type=_FOLDER)
+@click.argument("corpus", type=FOLDER)
 @click.option(
     "--pairs",
     default="all",
@@ -38,7 +42,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     metavar="N",
     help="Test on the last N shared sentences.  [default: up to 10]",
 )
-@click.option("--out", type=_FOLDER, required=True, help="The folder for the tables and report.")
+@click.option("--out", type=FOLDER, required=True, help="The folder for the tables and report.")
 @click.option("--audio", is_flag=True, help="Also write the converted audio, and measure θst.")
 @click.option(
     "--category",

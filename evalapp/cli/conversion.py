@@ -6,16 +6,20 @@ import click
 
 from conversion.errors import counted
 from conversion.files import written_together
-from evalapp.cli.common import claimed_cache, data_option, parse_keys, progress_bar
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-_FILE = click.Path(dir_okay=False, path_type=Path)
+from evalapp.cli.common import (
+    FILE,
+    FOLDER,
+    claimed_cache,
+    data_option,
+    parse_keys,
+    progress_bar,
+)
 
 
 @click.command()
-@click.option("--source", type=_FOLDER, required=True, help="The source speaker's recordings.")
-@click.option("--target", type=_FOLDER, required=True, help="The target speaker's recordings.")
-@click.option("--out", type=_FILE, required=True, help="The model file to write.")
+@click.option("--source", type=FOLDER, required=True, help="The source speaker's recordings.")
+@click.option("--target", type=FOLDER, required=True, help="The target speaker's recordings.")
+@click.option("--out", type=FILE, required=True, help="The model file to write.")
 @click.option("--method", metavar="NAME", help="The spectral method.  [default: kernel-ridge]")
 @click.option(
     "--sentences",
@@ -65,13 +69,13 @@ def train(
     click.echo(f"{verb} {out}: {system.settings.method} at {system.rate} Hz.")
 
 
-_files_argument = click.argument("files", type=_FILE, nargs=-1, required=True)
-_out_option = click.option("--out", type=_FOLDER, required=True, help="The folder for <stem>.wav.")
+_files_argument = click.argument("files", type=FILE, nargs=-1, required=True)
+_out_option = click.option("--out", type=FOLDER, required=True, help="The folder for <stem>.wav.")
 _overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files already there.")
 
 
 @click.command()
-@click.argument("model", type=_FILE)
+@click.argument("model", type=FILE)
 @_files_argument
 @_out_option
 @_overwrite_option

@@ -6,9 +6,7 @@ from pathlib import Path
 import click
 
 from conversion.errors import counted
-from evalapp.cli.common import data_option, progress_bar
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
+from evalapp.cli.common import FOLDER, data_option, progress_bar
 
 
 def _names(_: click.Context, __: click.Parameter, text: str) -> list[str]:
@@ -21,7 +19,7 @@ def _sizes(context: click.Context, option: click.Parameter, text: str) -> list[i
 
 
 @click.command()
-@click.argument("corpus", type=_FOLDER)
+@click.argument("corpus", type=FOLDER)
 @click.option(
     "--speakers",
     default="",
@@ -43,7 +41,7 @@ def _sizes(context: click.Context, option: click.Parameter, text: str) -> list[i
     metavar="N",
     help="Test on the last N shared sentences.  [default: a fifth, up to 20]",
 )
-@click.option("--out", type=_FOLDER, help="A folder for CSV tables, and plots as SVG and PDF.")
+@click.option("--out", type=FOLDER, help="A folder for CSV tables, and plots as SVG and PDF.")
 @data_option
 def coverage(
     corpus: Path,

@@ -5,12 +5,19 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import column_option, data_option, opened_store, scale_option
+from evalapp.cli.common import (
+    EXISTING_FILE,
+    FOLDER,
+    column_option,
+    data_option,
+    opened_store,
+    scale_option,
+)
 
 _simulated_option = click.option(
     "--simulated", is_flag=True, help="Use the simulated listeners in place of the real ones."
 )
-_out_option = click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True)
+_out_option = click.option("--out", type=FOLDER, required=True)
 
 
 @click.command()
@@ -58,7 +65,7 @@ def exclude(name: str, listener: str, reason: str | None, undo: bool, data: Path
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=EXISTING_FILE)
 @click.option(
     "--type",
     "kind",

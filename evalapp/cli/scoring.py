@@ -4,16 +4,14 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import data_option, progress_bar
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
+from evalapp.cli.common import FOLDER, data_option, progress_bar
 
 
 @click.command()
-@click.option("--converted", type=_FOLDER, required=True, help="The audio to measure.")
-@click.option("--target", type=_FOLDER, required=True, help="The target speaker's recordings.")
-@click.option("--source", type=_FOLDER, help="The source speaker's, which theta_st needs.")
-@click.option("--out", type=_FOLDER, required=True, help="The folder for the CSV files.")
+@click.option("--converted", type=FOLDER, required=True, help="The audio to measure.")
+@click.option("--target", type=FOLDER, required=True, help="The target speaker's recordings.")
+@click.option("--source", type=FOLDER, help="The source speaker's, which theta_st needs.")
+@click.option("--out", type=FOLDER, required=True, help="The folder for the CSV files.")
 @click.option(
     "--seeds",
     type=click.IntRange(1, 20),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import column_option, data_option, scale_option
+from evalapp.cli.common import EXISTING_FILE, column_option, data_option, scale_option
 
 _SEVERAL = click.IntRange(2, 100_000)
 
@@ -21,7 +21,7 @@ _SEVERAL = click.IntRange(2, 100_000)
 @click.option("--power", type=click.FloatRange(0.5, 0.999), default=0.8, show_default=True)
 @click.option(
     "--pilot",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=EXISTING_FILE,
     help="Ratings to take the variances from. Default: typical ones.",
 )
 @column_option

@@ -4,17 +4,26 @@ from pathlib import Path
 
 import click
 
-from evalapp.cli.common import data_option, opened_store, progress_bar, scheduler_option
+from evalapp.cli.common import (
+    EXISTING_FILE,
+    FILE,
+    data_option,
+    opened_store,
+    progress_bar,
+    scheduler_option,
+)
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.option("--corpus", type=_FOLDER, help="A folder for each speaker, to be converted here.")
-@click.option("--samples", type=_FOLDER, help="A folder for each system, made elsewhere.")
+@click.option(
+    "--corpus", type=_EXISTING_FOLDER, help="A folder for each speaker, to be converted here."
+)
+@click.option("--samples", type=_EXISTING_FOLDER, help="A folder for each system, made elsewhere.")
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     default="study.toml",
     show_default=True,
 )
@@ -33,7 +42,7 @@ def init(
 
 
 @click.command()
-@click.argument("study_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("study_file", type=EXISTING_FILE)
 @scheduler_option
 @data_option
 def build(study_file: Path, scheduler: str | None, data: Path) -> None:

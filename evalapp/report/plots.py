@@ -19,6 +19,8 @@ from evalapp.report.rows import MOST_LABELLED, numbered
 from evalapp.report.scatter import draw_scatter
 from evalapp.report.sheet import (
     ACCENT,
+    AXIS_PT,
+    COLUMN_PT,
     GRID,
     INK,
     LINE_PT,
@@ -43,9 +45,7 @@ _OUTCOMES = {
     "Row is better": "#1c6bb0",
 }
 _DASHED: dict[str, Any] = {"linewidths": 0.8, "linestyles": [(0, (3, 2))]}
-_COLUMN_PT = 250
 _NARROWEST_PT = 150
-_AXIS_PT = 30
 _NUMBERED_PT = 300
 
 
@@ -84,9 +84,9 @@ def _row_sheet(
         height = slots * (lines_in(labels) * LINE_PT + (7 if slots <= 16 else 1))
     headings = [group.replace("\n", " ") for group in fitted(list(map(capital, groups[headed])))]
     left = width_pt(labels) + 6 + 6 * headed.any()
-    width = max(_NARROWEST_PT, _COLUMN_PT - left - 16, 1.2 * width_pt(headings) - left)
+    width = max(_NARROWEST_PT, COLUMN_PT - left - 16, 1.2 * width_pt(headings) - left)
     sheet = Sheet(
-        (width, height), left=left, bottom=_AXIS_PT, right=15, key=key, simulated=simulated
+        (width, height), left=left, bottom=AXIS_PT, right=15, key=key, simulated=simulated
     )
     sheet.axes.set_ylim(slots - 0.4, -0.6)
     sheet.label_rows(labels, labelled)
@@ -164,7 +164,7 @@ def _matrix(chart: Matrix, simulated: bool) -> Sheet:
         (side, side),
         left=room,
         bottom=room + 4,
-        right=max(6, _COLUMN_PT - 4 - room - side),
+        right=max(6, COLUMN_PT - 4 - room - side),
         key=list(_OUTCOMES.items())[::-1],
         simulated=simulated,
     )

@@ -22,6 +22,8 @@ from evalapp.report.wording import SIMULATED
 INK, MUTED, GRID, ACCENT, PAPER = "#171c26", "#566070", "#dde1e8", "#0b63a8", "#ffffff"
 FONT_PT = 8
 LINE_PT = 10
+AXIS_PT = 30
+COLUMN_PT = 250
 
 _FONT = "DejaVu Sans"
 _MARGIN_PT = 4

@@ -13,7 +13,18 @@ from conversion.features import FRAMES_PER_SECOND
 from evalapp.report import plots
 from evalapp.report.charts import Chart
 from evalapp.report.labels import fitted, lines_in
-from evalapp.report.sheet import ACCENT, GRID, LINE_PT, MUTED, Drawing, Sheet, styled, width_pt
+from evalapp.report.sheet import (
+    ACCENT,
+    AXIS_PT,
+    COLUMN_PT,
+    GRID,
+    LINE_PT,
+    MUTED,
+    Drawing,
+    Sheet,
+    styled,
+    width_pt,
+)
 
 # Okabe and Ito's colours, and shapes that still differ in grey.
 _COLOURS = (ACCENT, "#e69f00", "#009e73", "#cc79a7")
@@ -21,8 +32,6 @@ _MARKERS = "os^D"
 MOST_SERIES = len(_COLOURS)
 MOST_NAMED_PAIRS = 16
 
-_COLUMN_PT = 250
-_AXIS_PT = 30
 _PANEL_PT = 46
 _TRACED_FRAMES = 3 * FRAMES_PER_SECOND // 2
 
@@ -64,9 +73,9 @@ def draw(chart: Chart) -> Drawing:
 
 def _sheet(height: float, left: float, key: Sequence[tuple[str, str]]) -> Sheet:
     names = [name.replace("\n", "") for name in fitted([name for name, _ in key])]
-    width = max(_COLUMN_PT - left - 12, 150, width_pt(names) + 10 - left)
+    width = max(COLUMN_PT - left - 12, 150, width_pt(names) + 10 - left)
     named = [(name, colour) for name, (_, colour) in zip(names, key, strict=True)]
-    return Sheet((width, height), left=left, bottom=_AXIS_PT, right=8, key=named, simulated=False)
+    return Sheet((width, height), left=left, bottom=AXIS_PT, right=8, key=named, simulated=False)
 
 
 def _styles(chart: Series, present: Sequence[str]) -> list[tuple[str, str, str]]:
@@ -88,7 +97,7 @@ def _by_pair(chart: ByPair) -> Sheet:
     key, places = [style[:2] for style in styles], np.arange(len(table))
     if len(table) > MOST_NAMED_PAIRS:
         table = table.sort_values(("mcd", styles[0][0]), kind="stable")
-        sheet = _sheet(150, _AXIS_PT, key)
+        sheet = _sheet(150, AXIS_PT, key)
         for method, colour, marker in styles:
             sheet.axes.plot(places + 1, table["mcd", method], marker, c=colour, ms=2.5, mew=0)
         _show_scale(sheet.axes, 6)
@@ -112,7 +121,7 @@ def _by_pair(chart: ByPair) -> Sheet:
 
 def _by_coefficient(chart: ByCoefficient) -> Sheet:
     styles = _styles(chart, list(chart.rows["method"]))
-    sheet = _sheet(140, _AXIS_PT + 2, [style[:2] for style in styles])
+    sheet = _sheet(140, AXIS_PT + 2, [style[:2] for style in styles])
     axes = sheet.axes
     for method, colour, marker in styles:
         rows = chart.rows[chart.rows["method"] == method]
@@ -129,7 +138,7 @@ def _by_coefficient(chart: ByCoefficient) -> Sheet:
 def _traces(chart: Trajectories) -> Sheet:
     styles = _styles(chart, list(chart.trajectories))
     key = [*(style[:2] for style in styles), ("Target", MUTED)]
-    sheet = _sheet(_PANEL_PT * max(len(styles), 2), _AXIS_PT + 6, key)
+    sheet = _sheet(_PANEL_PT * max(len(styles), 2), AXIS_PT + 6, key)
     axes, share, first = sheet.axes, 1 / len(styles), None
     for index, (method, colour, _) in enumerate(styles):
         bounds = (0, 1 - (index + 0.92) * share, 1, 0.88 * share)
@@ -146,5 +155,5 @@ def _traces(chart: Trajectories) -> Sheet:
     axes.set(xlim=(frames[[0, -1]] + [-2, 2]) / FRAMES_PER_SECOND, xlabel="Time in the source (s)")
     axes.yaxis.set_visible(True)
     axes.set_yticks([])
-    axes.set_ylabel(chart.axis, labelpad=_AXIS_PT - 4)
+    axes.set_ylabel(chart.axis, labelpad=AXIS_PT - 4)
     return sheet
