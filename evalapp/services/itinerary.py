@@ -1,4 +1,4 @@
-"""A listener's way through a study: the steps fixed at joining, and turns that answers cause."""
+"""A listener's way through a study: the steps fixed by their slot, and turns that answers cause."""
 
 import math
 from collections import Counter
