@@ -27,7 +27,7 @@ from evalapp.report.comparison.results import Comparison, Example
 from evalapp.report.comparison.tables import trained_on
 from evalapp.services.compare_output import check_output, write_output
 from evalapp.services.compare_plan import Plan, plan_comparison
-from evalapp.services.voices import check_categories, find_voices
+from evalapp.services.compare_voices import check_categories, find_voices
 from evalapp.stats.objective import summarise
 
 

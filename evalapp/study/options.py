@@ -9,6 +9,7 @@ from conversion.validation import Settings
 from evalapp.study.keys import Name, Names, Positive, Words, shown
 
 State = Literal["open", "paused", "closed"]
+Category = Literal["female", "male", "child"]
 
 
 class Question(Settings):
@@ -113,4 +114,4 @@ class Screening(Settings):
 
 class SpeakerKeys(Settings):
     label: Words | None = shown(None, "Label", common=True)
-    category: Literal["female", "male", "child"] | None = shown(None, "Category", common=True)
+    category: Category | None = shown(None, "Category", common=True)

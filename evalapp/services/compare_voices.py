@@ -1,19 +1,19 @@
 """Each speaker's category, which gives a comparison its types of pair."""
 
 from collections.abc import Collection, Mapping
+from typing import get_args
 
 from conversion.errors import suggestion
 from evalapp.errors import StudyError
 from evalapp.report.comparison.results import Voice
 from evalapp.services.compare_plan import Plan
 from evalapp.services.draft import guess_category
-
-_CATEGORIES = ("female", "male", "child")
+from evalapp.study.options import Category
 
 
 def check_categories(categories: Mapping[str, str], speakers: Collection[str]) -> None:
     for name, category in categories.items():
-        for word, known in (name, speakers), (category, _CATEGORIES):
+        for word, known in (name, speakers), (category, get_args(Category)):
             if word not in known:
                 raise StudyError(f"--category has '{name}={category}'. {suggestion(word, known)}")
 
