@@ -13,6 +13,7 @@ import numpy as np
 from conversion.arrays import Floats, bridge, squared_distances
 from conversion.features import Features
 from conversion.mappers.copied import voicing_in_speech
+from conversion.parallel import parallel_map, worker_count
 from conversion.parts import AlignedSentence, TrainingSet
 
 # Gaussian windows on either side of a frame: distance and width in frames, and weight.
@@ -72,7 +73,7 @@ class Regression:
         spread = np.vstack([s.source.mcep[s.source_frames] for s in sentences]).std(axis=0) + _TINY
         scale = spread**_SPREAD_EXPONENT
         scale *= np.linalg.norm(spread) / np.linalg.norm(spread * scale)
-        rows = [_rows(sentence, scale, responses(sentence.target)) for sentence in sentences]
+        rows = parallel_map(lambda s: _rows(s, scale, responses(s.target)), sentences)
         x, y, counts = (np.concatenate(values) for values in zip(*rows, strict=True))
         mean, mean_y = x.mean(axis=0), y.mean(axis=0)
         x -= mean
@@ -174,12 +175,18 @@ def _laplacian(x: Floats, linear: Floats, centres: int) -> Laplacian:
 
 
 def _ridge(terms: Laplacian, rows: _Rows, penalty: Floats) -> Floats:
-    xx, xy = penalty.copy(), np.zeros((len(penalty), rows.y.shape[1]))
-    for start in range(0, len(rows.x), _BLOCK_ROWS):
+    def products(start: int) -> tuple[Floats, Floats]:
         x, y, weights = (values[start : start + _BLOCK_ROWS] for values in rows)
         root = np.sqrt(weights[:, None], dtype=np.float32)
         weighted = terms(x) * root
-        xx += weighted.T @ weighted
-        xy += weighted.T @ (y * root).astype(np.float32)
+        return weighted.T @ weighted, weighted.T @ (y * root).astype(np.float32)
+
+    xx, xy = penalty.copy(), np.zeros((len(penalty), rows.y.shape[1]))
+    starts, at_once = range(0, len(rows.x), _BLOCK_ROWS), worker_count()
+    # A few blocks at a time bound the memory, and are summed in one order whatever their number.
+    for first in range(0, len(starts), at_once):
+        for block_xx, block_xy in parallel_map(products, starts[first : first + at_once]):
+            xx += block_xx
+            xy += block_xy
     solution: Any = np.linalg.solve(xx, xy)
     return solution
