@@ -71,7 +71,7 @@ class FolderSystem(Settings):
 
 class RecordingSystem(Settings):
     recording: Literal["target", "source", "target-vocoded", "source-vocoded"] = shown(
-        ..., "Recording", "Vocoded: analysed and synthesised again.", common=True
+        ..., "Recording", "A -vocoded one is analysed and synthesised again.", common=True
     )
 
 
