@@ -52,9 +52,10 @@ def measure(link: str, chromium: str) -> None:
             step = page.locator("#view").get_attribute("data-step")
             page.locator(".choice, .primary").first.click(delay=500)
             page.wait_for_selector(f"#view:not([data-step='{step}'])")
-        waits = page.evaluate("waits")
+        first, *waits = page.evaluate("waits")
     print(
-        f"Over {len(waits)} clips: median {statistics.median(waits):.0f} ms, at most "
+        f"The first clip: {first:.0f} ms. "
+        f"The next {len(waits)}: median {statistics.median(waits):.0f} ms, at most "
         f"{max(waits):.0f} ms. The page's HTML, CSS and JavaScript are {size / 1000:.0f} KB.\n"
     )
 

@@ -12,7 +12,7 @@ from statistics import median
 from benchmarks.measure import EVALAPP, Cost, run, table
 
 NEEDS = "a folder with data/arctic/{bdl,slt}, tools/world_floor.py and tools/waveform_mcd.py"
-ROUNDS = 3
+ROUNDS = 5
 TRAIN, LAST = 20, 50
 FLOOR = "Bare WORLD"
 SYSTEMS = {

@@ -5,8 +5,9 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -113,10 +114,12 @@ class Lab:
         assert bool(result.exit_code) == fails, result.output
         return result.output
 
-    def export(self, *options, name="trial-run"):
-        """A reader of the exported tables."""
+    def export(self, *options, name="trial-run", report=False):
+        """A reader of the exported tables. Drawing the report takes most of an export's time."""
         out = self.folder / f"export-{len(list(self.folder.glob('export-*')))}"
-        self.run("export", name, "--out", out, *options)
+        undrawn = patch("evalapp.services.export.report_files", return_value={})
+        with nullcontext() if report else undrawn:
+            self.run("export", name, "--out", out, *options)
         text = dict.fromkeys(["listener", "sentence", "plays"], str)
         return lambda table: pd.read_csv(out / f"{table}.csv", dtype=text)
 

@@ -163,7 +163,7 @@ def test_every_type_is_accessible_and_the_export_agrees(lab, visit, width, schem
             get_past(visitor, hands)
     expect(visitor.view).to_contain_text("C0DE1234")
 
-    read = lab.export()
+    read = lab.export(report=True)
     assert list(expected) == list(PROTOCOLS)
     for kind, rows in expected.items():
         assert read(f"{kind}/responses")[list(rows[0])].to_dict("records") == rows, kind

@@ -132,7 +132,7 @@ def test_the_bytes_repeat_in_any_process_and_the_terminal_needs_no_matplotlib():
 def test_a_studys_methods_have_its_question_labels_counts_and_design(lab):
     lab.tones().build(tests='[[tests]]\ntype = "mos"\nquestion = "How natural is it?"')
     lab.run("simulate", "trial-run", "--listeners", 6)
-    lab.export("--simulated")
+    lab.export("--simulated", report=True)
     methods = Page((lab.folder / "export-0" / "report.html").read_bytes()).text["methods"]
     for expected in [
         "All listeners were simulated",

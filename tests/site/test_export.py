@@ -72,7 +72,7 @@ def test_an_export_replaces_only_an_earlier_one_of_the_same_listeners(lab):
 def test_names_stay_text_in_every_output(lab):
     lab.tones().build(systems='"=1+1 <b>[red]" = { folder = "plover" }')
     lab.listener().skip_to("done")
-    assert lab.export()("mos/summary")["system"].tolist() == ["'=1+1 <b>[red]"]
+    assert lab.export(report=True)("mos/summary")["system"].tolist() == ["'=1+1 <b>[red]"]
     assert "=1+1 &lt;b&gt;[red]" in (lab.folder / "export-0" / "report.html").read_text("utf-8")
     assert "=1+1 <b>[red]" in lab.run("results", "trial-run")
 

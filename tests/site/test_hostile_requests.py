@@ -102,7 +102,7 @@ def test_no_request_breaks_the_server_or_the_export(lab):
         assert send("POST", JOIN, body).status_code in {400, 413}
     assert send("GET", "/s/%00", "").status_code == 404
     assert len(listeners) > 2
-    assert lab.export()("mos/responses")["score"].isin(range(1, 6)).all()
+    assert lab.export(report=True)("mos/responses")["score"].isin(range(1, 6)).all()
 
 
 def test_a_fault_is_logged_without_the_listener_s_token(lab, monkeypatch, caplog):
