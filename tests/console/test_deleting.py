@@ -6,7 +6,7 @@ from evalapp.services.build import build_study
 from evalapp.services.deletion import delete_study
 from evalapp.store.tables import Base
 from tests.console.drafting import save_draft
-from tests.support import identify
+from tests.support import identify, on_both_databases
 
 STUDY = "/admin/studies/trial-run"
 
@@ -21,6 +21,7 @@ def stored_audio(lab):
     return {identify(path.read_bytes()) for path in lab.data.glob("audio/*/*.wav")}
 
 
+@on_both_databases
 def test_deleting_erases_all_of_one_study_and_nothing_of_another(lab, console):
     lab.tones().build(name="other", systems=["kestrel"])
     bystander = lab.listener("other").skip_to()

@@ -12,7 +12,7 @@ from evalapp.services.console.monitor import Monitor
 from evalapp.services.listen import Listening
 from evalapp.services.responses import read_responses
 from tests.console.drafting import save_draft
-from tests.support import toml_tests
+from tests.support import on_both_databases, toml_tests
 
 STUDY = "/admin/studies/trial-run"
 
@@ -90,6 +90,7 @@ def test_invitations_are_listed_and_safe_in_a_spreadsheet(lab, console):
     assert "<b>" not in page
 
 
+@on_both_databases
 def test_live_coverage_agrees_with_the_tables_of_responses(lab, console):
     tests = toml_tests(
         'mos\ntrials = 5\ngold = [{ audio = "plover", expect = [1] }]',
