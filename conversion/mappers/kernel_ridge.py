@@ -139,7 +139,7 @@ def _predictors(source: Features, scale: Floats) -> Floats:
     )
     reach = max(distance + round(3 * width) for distance, width, _ in _CONTEXT)
     offsets = np.arange(-reach, reach + 1)
-    windows = [offsets == 0]
+    windows = [(offsets == 0).astype(float)]
     for distance, width, weight in _CONTEXT:
         for centre in (-distance, distance):
             window = np.exp(-(((offsets - centre) / width) ** 2) / 2)

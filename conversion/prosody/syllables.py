@@ -150,4 +150,4 @@ def lengths(spans: Indices) -> Indices:
 def _phrases(speech: Mask) -> list[tuple[int, int]]:
     frames = np.flatnonzero(speech)
     runs = np.split(frames, np.flatnonzero(np.diff(frames) > PAUSE_FRAMES) + 1)
-    return [(run[0], run[-1] + 1) for run in runs if len(run)]
+    return [(int(run[0]), int(run[-1]) + 1) for run in runs if len(run)]

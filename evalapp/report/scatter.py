@@ -68,7 +68,7 @@ def _name_points(axes: Axes, names: Sequence[str], points: Floats) -> None:
                 axes.annotate(
                     name,
                     point,
-                    tuple(offset),
+                    (offset[0], offset[1]),
                     textcoords="offset points",
                     ha="left" if right > 0 else "right",
                     va="bottom" if up > 0 else "top",
