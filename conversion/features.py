@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from conversion.arrays import Floats, Mask, decibels
+from conversion.arrays import Floats, Mask, bridge, decibels
 from conversion.labels import Phone, read_labels
 from conversion.settings import MAX_WORKING_RATE, MIN_WORKING_RATE
 
@@ -15,6 +15,7 @@ FRAME_MS = 5
 FRAMES_PER_SECOND = 1000 // FRAME_MS
 BASE_ORDER = 24
 BASE_BANDS = 5
+NEUTRAL_F0_HZ = 150.0
 
 # The all-pass constants that fit the mel scale at the usual rates.
 _ALPHAS = {16_000: 0.42, 22_050: 0.455, 32_000: 0.504, 44_100: 0.544, 48_000: 0.554}
@@ -80,6 +81,12 @@ class Features:
     @property
     def voiced(self) -> Mask:
         return self.f0_hz > 0
+
+    def unbroken_f0_hz(self, usual_hz: float) -> Floats:
+        """F0 for every frame: interpolated where unvoiced, or `usual_hz` if none is voiced."""
+        if not self.voiced.any():
+            return np.full(len(self), usual_hz)
+        return bridge(self.f0_hz[:, None], self.voiced)[:, 0]
 
     @property
     def phones(self) -> list[Phone] | None:

@@ -6,12 +6,13 @@ to similar targets. Its residuals also turn down the frames that were badly alig
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from conversion.arrays import Floats, bridge, squared_distances
-from conversion.features import Features
+from conversion.arrays import Floats, squared_distances
+from conversion.features import NEUTRAL_F0_HZ, Features
 from conversion.mappers.copied import voicing_in_speech
 from conversion.parallel import parallel_map, worker_count
 from conversion.parts import AlignedSentence, TrainingSet
@@ -134,9 +135,19 @@ def _predictors(source: Features, scale: Floats) -> Floats:
             np.maximum(source.level_db, _QUIETEST_DB) * _PER_LEVEL_DB,
             source.voiced * _PER_VOICING,
             source.aperiodicity_db.mean(axis=1) * _PER_APERIODICITY_DB,
-            _intonation(source),
+            np.log(source.unbroken_f0_hz(NEUTRAL_F0_HZ)),
         ]
     )
+    windows = _windows()
+    reach = windows.shape[1] // 2
+    padded = np.pad(frame, ((reach, reach), (0, 0)), mode="edge")
+    around = np.lib.stride_tricks.sliding_window_view(padded, windows.shape[1], axis=0)
+    return (windows @ around.mT).reshape(len(frame), -1)
+
+
+@cache
+def _windows() -> Floats:
+    """(windows, offsets): the frame itself, and then each average of its context."""
     reach = max(distance + round(3 * width) for distance, width, _ in _CONTEXT)
     offsets = np.arange(-reach, reach + 1)
     windows = [(offsets == 0).astype(float)]
@@ -144,15 +155,7 @@ def _predictors(source: Features, scale: Floats) -> Floats:
         for centre in (-distance, distance):
             window = np.exp(-(((offsets - centre) / width) ** 2) / 2)
             windows.append(weight * window / window.sum())
-    padded = np.pad(frame, ((reach, reach), (0, 0)), mode="edge")
-    around = np.lib.stride_tricks.sliding_window_view(padded, len(offsets), axis=0)
-    return (np.array(windows) @ around.mT).reshape(len(frame), -1)
-
-
-def _intonation(source: Features) -> Floats:
-    if not source.voiced.any():
-        return np.full(len(source), np.log(150.0))
-    return np.log(bridge(source.f0_hz[:, None], source.voiced))
+    return np.array(windows)
 
 
 def _rows(sentence: AlignedSentence, scale: Floats, responses: Floats) -> _Rows:

@@ -5,12 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from conversion.arrays import Floats, bridge
-from conversion.features import Features
+from conversion.arrays import Floats
+from conversion.features import NEUTRAL_F0_HZ, Features
 from conversion.parts import TrainingSet
 from conversion.speaker import ANY_VOICE
 
-_NEUTRAL_F0_HZ = 150.0
 _LEAST_SPREAD = 0.02
 
 
@@ -44,7 +43,7 @@ class LogMeanVariance:
         return self.target.f0_hz(self.source_scores(source))
 
     def source_scores(self, source: Features) -> Floats:
-        return self.source.scores(_unbroken_f0_hz(source, np.exp(self.source.mean)))
+        return self.source.scores(source.unbroken_f0_hz(np.exp(self.source.mean)))
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class MeanVariance:
         return cls(float(source.mean()), float(target.mean()), float(spreads[1] / spreads[0]))
 
     def predict(self, source: Features) -> Floats:
-        offsets_hz = _unbroken_f0_hz(source, self.source_mean_hz) - self.source_mean_hz
+        offsets_hz = source.unbroken_f0_hz(self.source_mean_hz) - self.source_mean_hz
         # A straight line can pass below 0 Hz, which would unvoice the frame.
         return np.maximum(self.target_mean_hz + self.gain * offsets_hz, ANY_VOICE.floor_hz)
 
@@ -75,11 +74,4 @@ def _spoken_f0_hz(data: TrainingSet) -> list[Floats]:
         np.concatenate([u.f0_hz[u.voiced & (u.level_db > silence_db)] for u in utterances])
         for utterances, silence_db in speakers
     )
-    return [f0_hz if len(f0_hz) else np.array([_NEUTRAL_F0_HZ]) for f0_hz in spoken]
-
-
-def _unbroken_f0_hz(utterance: Features, usual_hz: float) -> Floats:
-    """F0 for every frame, since any of them may turn voiced."""
-    if not utterance.voiced.any():
-        return np.full(len(utterance), usual_hz)
-    return bridge(utterance.f0_hz[:, None], utterance.voiced)[:, 0]
+    return [f0_hz if len(f0_hz) else np.array([NEUTRAL_F0_HZ]) for f0_hz in spoken]
